@@ -1,0 +1,64 @@
+"""A JSON request body, cut at its top-level values and array items.
+
+Turn N repeats turn N-1, so whatever is worked out from a piece is remembered on that piece.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shared:
+    """Something that many requests hold, compared by identity."""
+
+    _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def derive(self, compute: Callable[[Self], T]) -> T:
+        """`compute(self)`, worked out once. `compute` must be a pure module-level function."""
+        try:
+            result: T = self._derived[compute]
+        except KeyError:
+            result = self._derived[compute] = compute(self)
+        return result
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Piece(Shared):
+    """One top-level value or array item, parsed. Never change `value`: it is shared."""
+
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    fields: Mapping[str, Piece | tuple[Piece, ...]]
+    """In wire order. An array is the tuple of its items."""
+
+    @classmethod
+    def of(cls, body: Json) -> Self:
+        return cls(
+            {
+                key: tuple(map(Piece, value)) if isinstance(value, list) else Piece(value)
+                for key, value in body.items()
+            }
+        )
+
+    def pieces(self, key: str) -> tuple[Piece, ...]:
+        """An array's items, a lone value as the only item, or nothing for an absent or null one."""
+        found = self.fields.get(key, ())
+        if isinstance(found, tuple):
+            return found
+        return () if found.value is None else (found,)
+
+    def get(self, key: str) -> Any:
+        found = self.fields.get(key)
+        if isinstance(found, tuple):
+            return [piece.value for piece in found]
+        return found.value if found else None
+
+    def whole(self) -> Json:
+        return {key: self.get(key) for key in self.fields}

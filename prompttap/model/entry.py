@@ -1,0 +1,96 @@
+"""An exchange with all that was read from it, and what the insights say about it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from prompttap.model.document import Document
+from prompttap.model.exchange import Exchange
+from prompttap.model.prompt import Prompt, Reply
+
+
+class Kind(StrEnum):
+    MAIN = "main"
+    SUBAGENT = "subagent"
+    COMPACTION = "compaction"
+    SIDE = "side"
+    TITLE = "title"
+    QUOTA = "quota"
+    WARMUP = "warmup"
+    TOKEN_COUNT = "token_count"
+    MODEL_LIST = "model_list"
+    EMBEDDING = "embedding"
+    CONNECTION = "connection"
+    UNKNOWN = "unknown"
+
+    @property
+    def converses(self) -> bool:
+        """Whether this is the agent at work, as opposed to its housekeeping."""
+        return self in (Kind.MAIN, Kind.SUBAGENT)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a request stands among the others."""
+
+    client: str
+    kind: Kind
+    session: str
+    """Safe in a URL and unique in a capture, like `thread`."""
+    thread: str
+    previous: int | None = None
+    """The request that this one grew from, which its diff compares against."""
+    turn: int = 0
+    """The user turn of the session, from 1."""
+    spawned_by: int | None = None
+    """For a subagent, the request whose reply started it."""
+    retry: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Everything here is already scrubbed: a secret appears as its placeholder."""
+
+    exchange: Exchange
+    place: Place
+    dialect: str = ""
+    """Empty unless the path is that of a model request."""
+    document: Document | None = None
+    """The whole request; where the client sent only new items, with the earlier ones put back."""
+    prompt: Prompt | None = None
+    reply: Reply | None = None
+    problems: tuple[str, ...] = ()
+    """Why `prompt` or `reply` is missing or partial."""
+
+    @property
+    def id(self) -> int:
+        return self.exchange.id
+
+
+Section = Literal["system", "tools", "messages", "parameters", "response"]
+
+
+class Location(NamedTuple):
+    """One block of one request."""
+
+    request: int
+    section: Section
+    item: int = 0
+    """Index into `Prompt.system`, `.tools` or `.messages`; 0 for the other sections."""
+    part: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """Serves the dashboard, the report and `check` alike."""
+
+    rule: str
+    """The sort of finding, such as `secret` or `cache_miss`."""
+    severity: Literal["error", "warning", "note"]
+    message: str
+    """One sentence that stands alone."""
+    request: int | None = None
+    location: Location | None = None
+    detail: str = ""
+    """Plain text, perhaps of several lines: the first changed words, or a diff."""
+    dollars: float | None = None

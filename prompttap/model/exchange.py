@@ -1,0 +1,119 @@
+"""Wire facts: what was sent, what came back, when, and how it ended."""
+
+import zlib
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import accumulate, pairwise
+from typing import Literal, NamedTuple, Self
+
+from prompttap.model.http import Headers
+
+Transport = Literal["http", "websocket"]
+
+
+class Outcome(StrEnum):
+    PENDING = "pending"
+    HELD = "held"
+    COMPLETE = "complete"
+    HTTP_ERROR = "http_error"
+    CUT = "cut"
+    CANCELLED = "cancelled"
+    UNREACHABLE = "unreachable"
+    REFUSED = "refused"
+    DROPPED = "dropped"
+
+    @property
+    def ended(self) -> bool:
+        return self not in (Outcome.PENDING, Outcome.HELD)
+
+
+class Chunk(NamedTuple):
+    at: float
+    """Seconds since the request started."""
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Chunks:
+    """Timed pieces of a response, packed: a stream is mostly the same few keys over and over."""
+
+    packed: bytes
+    ends: Sequence[int]
+    times: Sequence[float]
+
+    @classmethod
+    def of(cls, chunks: Sequence[Chunk]) -> Self:
+        pieces = [chunk.data for chunk in chunks]
+        return cls(
+            zlib.compress(b"".join(pieces), 1),
+            array("I", accumulate(map(len, pieces))),
+            array("f", [chunk.at for chunk in chunks]),
+        )
+
+    def joined(self) -> bytes:
+        return zlib.decompress(self.packed)
+
+    def __iter__(self) -> Iterator[Chunk]:
+        data = self.joined()
+        for at, (start, end) in zip(self.times, pairwise([0, *self.ends]), strict=True):
+            yield Chunk(at, data[start:end])
+
+    @property
+    def size(self) -> int:
+        return self.ends[-1] if self.ends else 0
+
+
+class Redaction(NamedTuple):
+    """One value that the scrubber replaces. Never the value itself."""
+
+    name: str
+    """Unique in a run, such as `SMTP_PASS` or `github-token-1`."""
+    kind: Literal["secret", "identifier"]
+    """Only a secret is a leak when a prompt holds it."""
+    origin: str
+    """Completes "NAME from …", such as `.env` or `the environment`. Empty for a key shape."""
+
+    @property
+    def placeholder(self) -> str:
+        return f"[REDACTED:{self.name}]"
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One request and its response; on a WebSocket, one turn. Bodies are decompressed."""
+
+    id: int
+    started_at: float
+    """Seconds since the epoch."""
+    method: str
+    url: str
+    transport: Transport = "http"
+    request_headers: Headers = ()
+    request_body: tuple[bytes, ...] = ()
+    """Slices shared with other exchanges; joined, they are the body."""
+    request_size: int = 0
+    """Bytes of the decompressed body as it was sent, before any redaction."""
+    status: int | None = None
+    response_headers: Headers = ()
+    response_body: Chunks = Chunks.of(())  # noqa: RUF009 (frozen)
+    """A chunk is one server-sent event, one frame, or all of any other body."""
+    streamed: bool = False
+    first_byte: float | None = None
+    duration: float | None = None
+    outcome: Outcome = Outcome.PENDING
+    error: str = ""
+    """Why the outcome is not COMPLETE, where the transport knows."""
+    gaps: tuple[str, ...] = ()
+    """Why this record holds less than what passed."""
+    redactions: tuple[Redaction, ...] = ()
+    """What was replaced in the request body."""
+    other_redactions: tuple[Redaction, ...] = ()
+    """What was replaced anywhere else in the exchange."""
+    synthetic: bool = False
+    """The offline stub answered: nothing was spent."""
+    replay_of: int | None = None
+    original_body: bytes | None = None
+    """What the client sent, when a breakpoint or a rewrite changed it."""
+    changed_by: str = ""

@@ -1,0 +1,134 @@
+"""The neutral forms that every dialect parses into.
+
+A fingerprint is blind to noise: cache markers, and one text block against a plain string. It is
+only comparable inside one process.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from prompttap.model.document import Json, Shared
+
+PartKind = Literal["text", "image", "reasoning", "tool_call", "tool_result", "other"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Part(Shared):
+    kind: PartKind
+    text: str = ""
+    """The words; a call's arguments; an image's URL; indented JSON for `other`."""
+    name: str = ""
+    """A call's tool, as in `Tool.name`; the provider's own type for `other`."""
+    call_id: str = ""
+    """Pairs a call with its results. An image inside a result is its own part with this id."""
+    is_error: bool = False
+    media_type: str = ""
+    data: str = ""
+    """Opaque payload: an inline image's base64, or encrypted reasoning or its signature."""
+    extra: str = ""
+    """JSON of the fields that are not modelled, or empty."""
+    label: str = ""
+    """The source that the client itself declared, such as `agents_md.instructions`."""
+    cache_marker: str = ""
+    """The lifetime (`5m`, `1h`) of a cache breakpoint set here, or empty."""
+    noise: bool = False
+    """Changes on any request and means nothing, like the billing block."""
+    fingerprint: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        content = (self.text, self.name, self.call_id, self.is_error, self.data, self.extra)
+        object.__setattr__(self, "fingerprint", hash((self.kind, () if self.noise else content)))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Message(Shared):
+    role: str
+    """`system`, `developer`, `user`, `assistant`, `tool`, or whatever else the client sent."""
+    parts: tuple[Part, ...]
+    extra: str = ""
+    """JSON of the fields that are not modelled. Bookkeeping, so outside the fingerprint."""
+    fingerprint: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        content = [part.fingerprint for part in self.parts if not part.noise]
+        object.__setattr__(self, "fingerprint", hash((self.role, *content)))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tool(Shared):
+    name: str
+    """Unique in a request: `namespace.name` inside a namespace; the type for a built-in tool."""
+    description: str = ""
+    schema: str = ""
+    """Indented JSON of the input schema or grammar."""
+    namespace: str = ""
+    extra: str = ""
+    deferred: bool = False
+    """Declared, but kept out of the context until a tool search loads it."""
+    cache_marker: str = ""
+    fingerprint: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        content = (self.name, self.description, self.schema, self.extra)
+        object.__setattr__(self, "fingerprint", hash(content))
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    model: str = ""
+    system: tuple[Message, ...] = ()
+    """The system field, and the system and developer messages that lead the conversation."""
+    tools: tuple[Tool, ...] = ()
+    messages: tuple[Message, ...] = ()
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """Known settings, under one name for all dialects (`reasoning_effort`, `max_tokens`)."""
+    unmodelled: Mapping[str, Any] = field(default_factory=dict)
+    """Every other field, under its own dotted path."""
+    noisy_fields: frozenset[str] = frozenset()
+    """The keys of `parameters` and `unmodelled` that change on any request and mean nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Token counts. The first five are disjoint."""
+
+    fresh_input: int = 0
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    """Also any write whose lifetime the provider does not state."""
+    cache_write_1h: int = 0
+    output: int = 0
+    reasoning: int = 0
+    """The share of `output` that was reasoning, where reported."""
+    web_searches: int = 0
+
+    @property
+    def cache_write(self) -> int:
+        return self.cache_write_5m + self.cache_write_1h
+
+    @property
+    def input(self) -> int:
+        return self.fresh_input + self.cache_read + self.cache_write
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    id: str = ""
+    model: str = ""
+    parts: tuple[Part, ...] = ()
+    stop_reason: str = ""
+    usage: Usage | None = None
+    """None when the provider reported none."""
+    error: str = ""
+    """The provider's error, from an error body or an error event after a 200."""
+    finished: bool = True
+    """False for a stream that has not reached its closing event."""
+    tier: str = ""
+    """The billed speed or service tier when it is not the standard one: `fast`, `priority`…"""
+    cache_diagnosis: Json | None = None
+    """The provider's own account of a cache miss."""
+    first_token: float | None = None
+    """Seconds from the request's start to the first streamed content."""
+    unmodelled: Mapping[str, Any] = field(default_factory=dict)
+    """Other fields of the response, and under `events` any stream events of unknown type."""

@@ -1,0 +1,52 @@
+"""What a launch asks of a client's routing, and what it gets back."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+from prompttap.model.http import Destination, RequestHead
+
+Resolver = Callable[[RequestHead], Awaitable[Destination]]
+"""Picks the upstream of one request, or raises `Unroutable`."""
+
+
+class RouteRequest(NamedTuple):
+    args: Sequence[str]
+    """What followed the first `--`."""
+    environ: Mapping[str, str]
+    project: Path
+    proxy_url: str
+    """`http://127.0.0.1:PORT`, already listening."""
+    confirm: Callable[[str], bool]
+    """Asks the user a yes-or-no question. True under `--yes`, false with no terminal."""
+    upstream: str | None = None
+    """`--upstream`, or the stub's address when `offline`."""
+    offline: bool = False
+    supplies_key: bool = False
+    """The relay sets the credential, so the client must start without one of its own."""
+    reveal_thinking: bool = False
+
+
+class Route(NamedTuple):
+    client: str
+    """For people: `Claude Code`."""
+    argv: Sequence[str]
+    """Empty when there is no child."""
+    env: Mapping[str, str]
+    resolve: Resolver
+    upstreams: Sequence[str]
+    """The base URLs that `resolve` may pick, for the banner. They may hold secrets."""
+    client_env: Mapping[str, str]
+    """The environment that the client would run with untapped, its settings' `env` included:
+    the relay takes proxies and certificates from it, and the scrubber takes secrets."""
+    notices: Sequence[str] = ()
+    """Lines to print before the child starts."""
+    miss_hint: str = ""
+    """The likely cause, should the run capture nothing."""
+    reveals_thinking: bool = False
+    """The client's own setting asks for summaries, so no request needs rewriting."""
+
+
+Router = Callable[[RouteRequest], AbstractContextManager[Route]]
+"""Leaving the context undoes all that entering it did. Refuses with `PromptTapError`."""
