@@ -1,0 +1,1 @@
+"""What a capture means: one module a question, on the neutral model alone."""

@@ -1,0 +1,88 @@
+"""The price list's child process: a line of JSON in, a model's card out. It never goes online.
+
+Rates are read off the library's own bills, so its rules for missing and tiered prices hold.
+"""
+
+import json
+import os
+import sys
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from genai_prices import Usage
+from genai_prices.data_snapshot import get_snapshot
+from genai_prices.types import ModelInfo, ModelPrice, TieredPrices, TimeOfDateConstraint
+
+IDLE_SECONDS = 5
+DAY = 86400
+QUARTER_HOUR = 900
+TIER_KEYS = ("speed", "service_tier", "processing")
+SURCHARGED_TIERS = ("fast", "ultrafast", "priority", "flex", "batch")
+
+
+def find_model(name: str, url: str) -> ModelInfo | None:
+    """The host's own price where the host is known, else the maker's."""
+    for ref, host in ((name, url), (name, None), (name.rpartition("/")[2], None)):
+        with suppress(LookupError):
+            return get_snapshot().find_provider_model(ref, None, None, host)[1]
+    return None
+
+
+def rates_at(price: ModelPrice, size: int) -> dict[str, float]:
+    def bill(**counts: int) -> Any:
+        return price.calc_price(Usage(input_tokens=size, **counts))
+
+    plain = bill()
+    return {
+        "fresh_input": float(plain["input_price"] / size),
+        "cache_read": float(bill(cache_read_tokens=size)["input_price"] / size),
+        "cache_write_5m": float(bill(cache_write_tokens=size)["input_price"] / size),
+        "cache_write_1h": float(
+            bill(cache_write_tokens=size, cache_write_1h_tokens=size)["input_price"] / size
+        ),
+        "output": float(bill(output_tokens=1)["output_price"]),
+        "web_search": float(bill(web_searches=1)["total_price"] - plain["total_price"]),
+        "request": float(plain["total_price"] - plain["input_price"]),
+    }
+
+
+def bands_of(model: ModelInfo, tier: str, moment: datetime) -> list[tuple[int, dict[str, float]]]:
+    price = model.get_prices(moment, dict.fromkeys(TIER_KEYS, tier))
+    if tier in SURCHARGED_TIERS and price == model.get_prices(moment):
+        return []  # The standard price would be wrong, often by half.
+    tiered = [value for value in vars(price).values() if isinstance(value, TieredPrices)]
+    steps = sorted({step.start + 1 for value in tiered for step in value.tiers})
+    return [(least, rates_at(price, max(least, 1))) for least in (0, *steps)]
+
+
+def card(name: str, tier: str, url: str, at: float) -> list[Any]:
+    model = find_model(name, url)
+    if model is None:
+        return [float("-inf"), float("inf"), None, []]
+    dated = [
+        *(model.prices if isinstance(model.prices, list) else ()),
+        *(model.price_variants or ()),
+    ]
+    by_the_clock = any(isinstance(price.constraint, TimeOfDateConstraint) for price in dated)  # type: ignore[attr-defined]
+    period = QUARTER_HOUR if by_the_clock else DAY
+    start = at - at % period
+    bands = bands_of(model, tier, datetime.fromtimestamp(at, UTC))
+    return [start, start + period, model.context_window, bands]
+
+
+def main() -> None:
+    get_snapshot()
+    while True:
+        idle = threading.Timer(IDLE_SECONDS, os._exit, [0])
+        idle.start()
+        question = sys.stdin.readline()
+        idle.cancel()
+        if not question:
+            return
+        print(json.dumps(card(*json.loads(question))), flush=True)
+
+
+if __name__ == "__main__":
+    main()
