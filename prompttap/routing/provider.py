@@ -1,0 +1,74 @@
+"""Tells which provider a request is for. Evidence that is missing or split decides nothing."""
+
+from typing import NamedTuple
+
+from prompttap.model.http import RequestHead, header
+from prompttap.routing import urls
+
+
+class Provider(NamedTuple):
+    name: str
+    variable: str
+    """Holds the base URL, for the official SDKs and most that imitate them."""
+    default: str
+    prefix: str
+    """Marks the base URL that we hand out. No real API has a path that starts with it."""
+    version: str
+    """The part of an API path that this provider's base URLs include."""
+    endpoints: tuple[str, ...]
+    header_prefixes: tuple[str, ...]
+    key_prefixes: tuple[str, ...]
+
+    def local_url(self, proxy_url: str) -> str:
+        return proxy_url + self.prefix + self.version
+
+    def has_endpoint(self, target: str) -> bool:
+        rest = urls.without("/v1", target)
+        return any(urls.below(endpoint, rest) is not None for endpoint in self.endpoints)
+
+
+ANTHROPIC = Provider(
+    name="Anthropic",
+    variable="ANTHROPIC_BASE_URL",
+    default=urls.ANTHROPIC,
+    prefix="/_anthropic",
+    version="",
+    endpoints=("/messages", "/complete", "/api/hello"),
+    header_prefixes=("anthropic-",),
+    key_prefixes=("sk-ant-",),
+)
+OPENAI = Provider(
+    name="OpenAI",
+    variable="OPENAI_BASE_URL",
+    default=urls.OPENAI,
+    prefix="/_openai",
+    version="/v1",
+    endpoints=(
+        *("/responses", "/chat/completions", "/completions", "/embeddings", "/conversations"),
+        *("/moderations", "/images", "/audio", "/realtime", "/vector_stores", "/alpha/search"),
+    ),
+    header_prefixes=("openai-", "chatgpt-", "x-codex-"),
+    key_prefixes=("sk-proj-", "sk-svcacct-", "sk-admin-"),
+)
+PROVIDERS = (ANTHROPIC, OPENAI)
+
+
+def by_prefix(target: str) -> Provider | None:
+    return next((each for each in PROVIDERS if urls.below(each.prefix, target) is not None), None)
+
+
+def by_evidence(head: RequestHead) -> Provider | None:
+    suspects = [each for each in PROVIDERS if _points_to(each, head)]
+    return suspects[0] if len(suspects) == 1 else None
+
+
+def _points_to(provider: Provider, head: RequestHead) -> bool:
+    keys = (header(head.headers, name) or "" for name in ("authorization", "x-api-key"))
+    return (
+        provider.has_endpoint(head.target)
+        or any(name.startswith(provider.header_prefixes) for name, _ in head.headers)
+        or any(key.rpartition(" ")[2].startswith(provider.key_prefixes) for key in keys)
+        or (header(head.headers, "user-agent") or "")
+        .removeprefix("Async")
+        .startswith(f"{provider.name}/")
+    )
