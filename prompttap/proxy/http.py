@@ -1,0 +1,88 @@
+"""Relays one HTTP exchange, streaming both ways."""
+
+from collections.abc import AsyncIterator
+
+import httpx
+from starlette.types import Message, Receive, Send
+
+from prompttap.model.errors import Unroutable
+from prompttap.model.exchange import Outcome
+from prompttap.proxy import headers
+from prompttap.proxy.breakpoints import DROPPED
+from prompttap.proxy.flow import Flow
+from prompttap.proxy.inbox import Inbox
+from prompttap.proxy.switchboard import Switchboard
+from prompttap.proxy.upstream import Body
+
+
+async def relay_http(board: Switchboard, flow: Flow, receive: Receive, send: Send) -> None:
+    upload = flow.request
+
+    def note(message: Message) -> None:
+        upload.add(message["body"], last=not message["more_body"])
+
+    inbox = Inbox(receive, note)
+    try:
+        with inbox.until_gone():
+            await _exchange(board, flow, inbox, send)
+    finally:
+        inbox.close()
+        if flow.has_whole_response:  # A client may hang up the moment it has the last byte.
+            flow.complete()
+        flow.end(Outcome.CANCELLED, "The client closed the connection.")
+
+
+async def _chunks(inbox: Inbox) -> AsyncIterator[bytes]:
+    while True:
+        message = await inbox.get()
+        if message.get("body"):
+            yield message["body"]
+        if message.get("more_body") is False:
+            return
+
+
+async def _finish_upload(flow: Flow, inbox: Inbox) -> None:
+    """So that a request which went nowhere can still be read."""
+    while not flow.request.complete:
+        await inbox.get()
+
+
+async def _exchange(board: Switchboard, flow: Flow, inbox: Inbox, send: Send) -> None:
+    try:
+        address = await board.route(flow)
+    except Unroutable as refusal:
+        await _finish_upload(flow, inbox)
+        return await board.refuse(flow, send, Outcome.REFUSED, f"PromptTap: {refusal}")
+
+    body: httpx.AsyncByteStream = Body(_chunks(inbox))
+    if board.breakpoints.active and board.manners.asks_a_model(flow.head):
+        reviewed = await board.breakpoints.review(flow, b"".join([chunk async for chunk in body]))
+        if reviewed is None:
+            return await board.refuse(flow, send, Outcome.DROPPED, DROPPED)
+        body = httpx.ByteStream(reviewed)
+
+    try:
+        response = await board.upstreams.send(flow.head.method, address, flow.request.headers, body)
+    except Exception as error:
+        await _finish_upload(flow, inbox)
+        return await board.fail(flow, send, address, error)
+    return await _pass_on(flow, response, send)
+
+
+async def _pass_on(flow: Flow, response: httpx.Response, send: Send) -> None:
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    try:
+        flow.status = response.status_code
+        flow.response_headers = headers.decode(response.headers.raw)
+        passed = headers.encode(headers.end_to_end(flow.response_headers))
+        await send({"type": "http.response.start", "status": flow.status, "headers": passed})
+        async for data in response.stream:
+            await send({"type": "http.response.body", "body": data, "more_body": True})
+            flow.add_response(data)
+    except httpx.HTTPError as error:
+        # Returning with the response unfinished makes the server cut the client off too.
+        return flow.end(Outcome.CUT, f"The upstream cut the response short: {error}")
+    finally:
+        await response.stream.aclose()
+    await send({"type": "http.response.body", "body": b""})
+    return flow.complete()

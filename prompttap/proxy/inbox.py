@@ -1,0 +1,42 @@
+"""Reads from the client all the time, so that its leaving is seen whatever we are waiting for."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import anyio
+from starlette.types import Message, Receive
+
+_READ_AHEAD = 256
+"""Messages. Past this, a slow upstream slows the client down."""
+
+
+class Inbox:
+    def __init__(self, receive: Receive, note: Callable[[Message], None] | None = None) -> None:
+        self._queue: asyncio.Queue[Message] = asyncio.Queue(_READ_AHEAD)
+        self._watch: anyio.CancelScope | None = None
+        self._reader = asyncio.create_task(self._read(receive, note))
+        self.get = self._queue.get
+        self.gone = False
+
+    async def _read(self, receive: Receive, note: Callable[[Message], None] | None) -> None:
+        while not self.gone:
+            message = await receive()
+            if message["type"].endswith(".disconnect"):
+                self.gone = True
+                if self._watch:
+                    self._watch.cancel()
+            elif note:
+                note(message)
+            await self._queue.put(message)
+
+    @contextmanager
+    def until_gone(self) -> Iterator[None]:
+        """The block is abandoned as soon as the client leaves."""
+        with anyio.CancelScope() as self._watch:
+            if self.gone:
+                self._watch.cancel()
+            yield
+
+    def close(self) -> None:
+        self._reader.cancel()

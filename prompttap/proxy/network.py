@@ -1,0 +1,85 @@
+"""The corporate network, as the client's own environment describes it: proxies and trust."""
+
+import ipaddress
+import ssl
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+
+import certifi
+
+_ROOT_FILES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "CODEX_CA_CERTIFICATE", "REQUESTS_CA_BUNDLE")
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+
+def _address(host: str) -> Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def _is_loopback(host: str) -> bool:
+    if address := _address(host):
+        return address.is_loopback or address.is_unspecified
+    return host == "localhost" or host.endswith(".localhost")
+
+
+def _exempts(rule: str, host: str, port: int) -> bool:
+    if rule == "*":
+        return True
+    rule = rule.rpartition("://")[2].rstrip("/")
+    if rule.count(":") == 1 or "]:" in rule:
+        rule, _, rule_port = rule.rpartition(":")
+        if rule_port != str(port):
+            return False
+    rule = rule.replace("[", "").replace("]", "")
+    if address := _address(host):
+        with suppress(ValueError):
+            return address in ipaddress.ip_network(rule, strict=False)
+        return False
+    domain = rule.lstrip("*").strip(".")
+    return host == domain or host.endswith(f".{domain}")
+
+
+def proxy_for(env: Mapping[str, str], scheme: str, host: str, port: int) -> str | None:
+    host = host.lower().rstrip(".")
+    exemptions = f"{env.get('no_proxy', '')},{env.get('NO_PROXY', '')}".lower()
+    rules = exemptions.replace(",", " ").replace(";", " ").split()
+    if _is_loopback(host) or any(_exempts(rule, host, port) for rule in rules):
+        return None
+    names = (f"{scheme}_proxy", f"{scheme.upper()}_PROXY", "all_proxy", "ALL_PROXY")
+    proxy = next((env[name].strip() for name in names if env.get(name, "").strip()), None)
+    if proxy is None:
+        return None
+    kind, _, rest = proxy.rpartition("://")
+    # The proxy resolves the name: inside such networks, DNS often cannot.
+    kind = {"": "http", "socks": "socks5h", "socks5": "socks5h"}.get(kind.lower(), kind)
+    return f"{kind}://{rest}"
+
+
+def trust(env: Mapping[str, str]) -> ssl.SSLContext:
+    """The system's roots, the ones that clients bundle, and any that the environment adds."""
+    if sys.platform == "linux":
+        # truststore would read the same files again, on the relay's thread, for each connection.
+        context = ssl.create_default_context()
+    else:
+        import truststore
+
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # Node and rustls accept the loosely written roots of inspecting proxies.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    system = ssl.get_default_verify_paths()
+    for file in {certifi.where(), system.openssl_cafile, *map(env.get, _ROOT_FILES)} - {
+        system.cafile
+    }:
+        if file:
+            with suppress(OSError):  # The clients pass over a file that is missing or bad, too.
+                context.load_verify_locations(cafile=file)
+    if directory := env.get("SSL_CERT_DIR"):
+        context.load_verify_locations(capath=directory)
+    if certificate := env.get("CLAUDE_CODE_CLIENT_CERT"):
+        passphrase = env.get("CLAUDE_CODE_CLIENT_KEY_PASSPHRASE", "")
+        context.load_cert_chain(certificate, env.get("CLAUDE_CODE_CLIENT_KEY"), lambda: passphrase)
+    return context

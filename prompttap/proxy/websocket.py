@@ -1,0 +1,190 @@
+"""Relays one WebSocket, and notes each turn on it as a flow of its own.
+
+The handshake is a flow too, and so is any frame that belongs to no turn.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from starlette.types import Message, Receive, Send
+from websockets.asyncio.client import ClientConnection
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.frames import CloseCode
+from websockets.http11 import Response
+
+from prompttap.model.errors import Unroutable
+from prompttap.model.exchange import Outcome
+from prompttap.model.http import Headers
+from prompttap.proxy import headers
+from prompttap.proxy.breakpoints import DROPPED
+from prompttap.proxy.flow import Flow
+from prompttap.proxy.inbox import Inbox
+from prompttap.proxy.manners import OwnReply
+from prompttap.proxy.switchboard import Switchboard, send_whole
+
+_CLIENT_LEFT = "The client closed the connection."
+
+
+async def relay_websocket(
+    board: Switchboard,
+    flow: Flow,
+    receive: Receive,
+    send: Send,
+    on_frame: Callable[[int], None] = lambda request: None,
+) -> None:
+    """`on_frame` is given the id of each frame that the client sends."""
+    await receive()  # The server's `websocket.connect`.
+    flow.request.complete = True
+    inbox = Inbox(receive)
+    upstream = None
+    try:
+        with inbox.until_gone():
+            upstream = await _handshake(board, flow, send)
+        if upstream:
+            await _accept(flow, upstream, send)
+            await _Socket(board, flow, upstream, inbox, send).run(on_frame)
+    finally:
+        inbox.close()
+        if upstream:
+            upstream.transport.abort()
+        flow.end(Outcome.CANCELLED, _CLIENT_LEFT)
+
+
+def _headers_of(response: Response) -> Headers:
+    return tuple((name.lower(), value) for name, value in response.headers.raw_items())
+
+
+async def _handshake(board: Switchboard, flow: Flow, send: Send) -> ClientConnection | None:
+    try:
+        address = await board.route(flow)
+    except Unroutable as refusal:
+        await board.refuse(flow, send, Outcome.REFUSED, f"PromptTap: {refusal}")
+        return None
+    try:
+        return await board.upstreams.open_socket(address, flow.request.headers)
+    except InvalidStatus as declined:  # The client acts on the status: 426 means "use HTTP".
+        answer = declined.response
+        passed = headers.end_to_end(_headers_of(answer))
+        await send_whole(flow, send, OwnReply(answer.status_code, passed, bytes(answer.body)))
+        flow.complete()
+    except Exception as error:
+        await board.fail(flow, send, address, error)
+    return None
+
+
+async def _accept(flow: Flow, upstream: ClientConnection, send: Send) -> None:
+    assert upstream.response is not None
+    flow.status, flow.response_headers = 101, _headers_of(upstream.response)
+    passed = headers.encode(headers.end_to_end(flow.response_headers))
+    await send({"type": "websocket.accept", "headers": passed})
+    flow.complete()
+
+
+class _Socket:
+    def __init__(
+        self,
+        board: Switchboard,
+        handshake: Flow,
+        upstream: ClientConnection,
+        inbox: Inbox,
+        send: Send,
+    ) -> None:
+        self._board = board
+        self._handshake = handshake
+        self._upstream = upstream
+        self._inbox = inbox
+        self._send = send
+        self._turns: deque[Flow] = deque()
+        """Sent and not yet answered. The upstream answers in order."""
+        self._ending = (Outcome.CANCELLED, _CLIENT_LEFT)
+        self._unsent: Flow | None = None
+
+    async def run(self, on_frame: Callable[[int], None]) -> None:
+        directions = list(map(asyncio.create_task, (self._upward(on_frame), self._downward())))
+        try:
+            await asyncio.wait(directions, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for direction in directions:
+                direction.cancel()
+            for turn in filter(None, [*self._turns, self._unsent]):
+                turn.end(*self._ending)
+            await asyncio.gather(*directions, return_exceptions=True)
+
+    def _open(self, frame: bytes) -> Flow:
+        handshake = self._handshake
+        flow = self._board.open(handshake.head, "websocket", handshake.replay_of)
+        flow.url, flow.request.headers = handshake.url, handshake.request.headers
+        flow.status, flow.response_headers = handshake.status, handshake.response_headers
+        flow.request.add(frame, last=True)
+        return flow
+
+    async def _upward(self, on_frame: Callable[[int], None]) -> None:
+        while (message := await self._inbox.get())["type"] == "websocket.receive":
+            is_text = message.get("text") is not None
+            frame: bytes | None = message["text"].encode() if is_text else message["bytes"]
+            assert frame is not None
+            flow = self._open(frame)
+            on_frame(flow.id)
+            if not self._board.manners.opens_turn(frame):
+                flow.complete()
+            elif (frame := await self._review(flow, frame)) is None:
+                continue
+            else:
+                self._turns.append(flow)
+            with suppress(ConnectionClosed):  # The other direction reports it.
+                await self._upstream.send(frame, text=is_text)
+        await self._close_upstream(message)
+
+    async def _review(self, flow: Flow, frame: bytes) -> bytes | None:
+        if not self._board.breakpoints.active:
+            return frame
+        self._unsent = flow
+        with self._inbox.until_gone():
+            reviewed = await self._board.breakpoints.review(flow, frame)
+            if reviewed is None:
+                refusal = self._board.manners.refusal_frame(DROPPED)
+                await self._send({"type": "websocket.send", "text": refusal.decode()})
+                flow.add_response(refusal)
+                flow.end(Outcome.DROPPED, DROPPED)
+            self._unsent = None
+            return reviewed
+        flow.end(*self._ending)
+        return None
+
+    async def _close_upstream(self, farewell: Message) -> None:
+        if "reason" in farewell:  # Otherwise the client vanished, and so do we.
+            code = farewell["code"]
+            silent = code == CloseCode.NO_STATUS_RCVD
+            await self._upstream.close(
+                CloseCode.NORMAL_CLOSURE if silent else code, farewell["reason"]
+            )
+
+    async def _downward(self) -> None:
+        try:
+            while True:
+                data = await self._upstream.recv()
+                field = "text" if isinstance(data, str) else "bytes"
+                await self._send({"type": "websocket.send", field: data})
+                self._note(data.encode() if isinstance(data, str) else data)
+        except ConnectionClosed as closed:
+            if self._inbox.gone:
+                return
+            self._ending = (Outcome.CUT, f"The upstream closed the socket: {closed}")
+            if farewell := closed.rcvd:  # Otherwise the client is cut off without one, too.
+                silent = farewell.code == CloseCode.NO_STATUS_RCVD
+                code = CloseCode.NORMAL_CLOSURE if silent else farewell.code
+                await self._send(
+                    {"type": "websocket.close", "code": code, "reason": farewell.reason}
+                )
+
+    def _note(self, frame: bytes) -> None:
+        if self._turns:
+            self._turns[0].add_response(frame)
+            if self._board.manners.ends_turn(frame):
+                self._turns.popleft().complete()
+        else:
+            stray = self._open(b"")
+            stray.add_response(frame)
+            stray.complete()
