@@ -1,0 +1,96 @@
+"""What Responses and Chat Completions have in common: content parts, usage and errors."""
+
+from dataclasses import replace
+from typing import Any
+
+from prompttap.dialects.folding import Folded
+from prompttap.dialects.parts import block_extra, cache_marker, other_part
+from prompttap.dialects.values import as_count, as_items, as_object, as_text, error_text
+from prompttap.model.document import Json
+from prompttap.model.prompt import Part, Reply, Usage
+
+_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_TEXT_TYPES = ("text", "input_text", "output_text")
+_IMAGE_TYPES = ("image_url", "input_image", "computer_screenshot")
+_MODELLED = ("id", "object", "model", "usage", "error", "service_tier")
+
+
+def error_body(status: int, message: str) -> Json:
+    kind = _ERROR_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
+    return {"error": {"message": message, "type": kind, "param": None, "code": None}}
+
+
+def read_content(content: Any) -> list[Part]:
+    """One part for each block."""
+    return [_part(block) for block in as_items(content)]
+
+
+def _part(block: Any) -> Part:
+    match block:
+        case str():
+            return Part("text", block)
+        case {"type": kind, "text": str(text)} if kind in _TEXT_TYPES:
+            part = Part("text", text, extra=block_extra(block, "text", "logprobs"))
+        case {"type": "refusal", "refusal": str(text)}:
+            part = refusal(text)
+        case {"type": kind, "image_url": dict(image)} if kind in _IMAGE_TYPES and "url" in image:
+            flat = block | image | {"type": kind, "image_url": as_text(image["url"]), "url": None}
+            return _part(flat)
+        case {"type": kind, "image_url": str(url)} | {"type": kind, "file_id": str(url)} if (
+            kind in _IMAGE_TYPES
+        ):
+            part = _image(url, block_extra(block, "image_url", "file_id"))
+        case _:
+            return other_part(block)
+    marker = cache_marker(block)
+    return replace(part, cache_marker=marker) if marker else part
+
+
+def refusal(text: str) -> Part:
+    return Part("text", text, name="refusal")
+
+
+def _image(url: str, extra: str) -> Part:
+    head, _, data = url.partition(",")
+    if head.startswith("data:") and head.endswith(";base64"):
+        return Part("image", media_type=head[5:].partition(";")[0], data=data, extra=extra)
+    return Part("image", url, extra=extra)
+
+
+def read_usage(usage: Any, sent: str, received: str, web_searches: int = 0) -> Usage | None:
+    """`sent` and `received` are the names of the two totals. Each includes its details."""
+    counts = as_object(usage)
+    if not any(type(counts.get(key)) in (int, float) for key in (sent, received)):
+        return None
+    details = as_object(counts.get(f"{sent}_details"))
+    read = as_count(details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens"))
+    written = as_count(details.get("cache_write_tokens"))
+    return Usage(
+        fresh_input=max(as_count(counts.get(sent)) - read - written, 0),
+        cache_read=read,
+        cache_write_5m=written,
+        output=as_count(counts.get(received)),
+        reasoning=as_count(as_object(counts.get(f"{received}_details")).get("reasoning_tokens")),
+        web_searches=web_searches,
+    )
+
+
+def build_reply(
+    folded: Folded, parts: list[Part], stop_reason: str, usage: Usage | None, *modelled: str
+) -> Reply:
+    body = as_object(folded.body)
+    tier = as_text(body.get("service_tier"))
+    diagnosis = as_object(body.get("prompt_cache_diagnostics"))
+    return Reply(
+        id=as_text(body.get("id")),
+        model=as_text(body.get("model")),
+        parts=tuple(parts),
+        stop_reason=stop_reason,
+        usage=usage,
+        error=error_text(folded.body),
+        finished=folded.finished,
+        tier="" if tier in ("auto", "default") else tier,
+        cache_diagnosis=diagnosis if diagnosis.get("type") == "cache_miss" else None,
+        first_token=folded.first_token,
+        unmodelled=folded.unmodelled((*_MODELLED, *modelled)),
+    )
