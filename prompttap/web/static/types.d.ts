@@ -1,6 +1,8 @@
 // The JSON that `prompttap/views/` produces. Paths are relative to `api/`.
 // Every string may be captured text. A figure that is not known is null.
 
+export as namespace Api;
+
 export type Section = "system" | "tools" | "messages" | "parameters" | "response";
 export type Outcome =
   | "pending"
@@ -281,7 +283,12 @@ export interface Search {
 }
 
 /** What an export searches: each block once, as the live search sees it. */
-export type Searchable = { request: number; location: Location | null; label: string; text: string };
+export type Searchable = {
+  request: number;
+  location: Location | null;
+  label: string;
+  text: string;
+};
 
 /**
  * Live only; an error is `{error: string}` with a 4xx status.

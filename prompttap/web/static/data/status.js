@@ -1,0 +1,58 @@
+// How a request's outcome and cost are put into words, wherever they are shown.
+
+import { DASH, dollars, LIST_PRICES } from "../lib/format.js";
+
+/** @type {Record<Api.Outcome, {label: string, tone: string}>} */
+const OUTCOMES = {
+  pending: { label: "streaming", tone: "accent" },
+  held: { label: "held", tone: "warning" },
+  complete: { label: "complete", tone: "good" },
+  http_error: { label: "error", tone: "error" },
+  cut: { label: "cut", tone: "error" },
+  cancelled: { label: "cancelled", tone: "warning" },
+  unreachable: { label: "unreachable", tone: "error" },
+  refused: { label: "refused", tone: "error" },
+  dropped: { label: "dropped", tone: "warning" },
+};
+
+/** @param {Api.Row} row */
+export const ended = (row) => row.outcome !== "pending" && row.outcome !== "held";
+
+/** An error event after a 200 counts too. @param {Api.Row} row */
+export const failed = (row) => ended(row) && (row.outcome !== "complete" || row.error !== "");
+
+/** @param {Api.Row} row */
+export function statusOf(row) {
+  const { outcome, status } = row;
+  if (outcome === "complete" && row.error) return OUTCOMES.http_error;
+  if (outcome === "http_error" && status) return { label: String(status), tone: "error" };
+  if (outcome === "pending" && status === null) return { label: "waiting", tone: "accent" };
+  return OUTCOMES[outcome];
+}
+
+/** @param {Api.Row} row */
+export const isSynthetic = (row) => row.badges.includes("synthetic");
+
+/** Whether the offline stub gave the answers, so that nothing was spent. @param {Api.Totals} totals */
+export const allSynthetic = (totals) => totals.synthetic_requests > 0 && totals.cost === 0;
+
+/** @param {boolean} synthetic */
+export const costLabel = (synthetic) => (synthetic ? "Would cost" : "Cost");
+
+/** @param {boolean} synthetic */
+export function costNote(synthetic) {
+  return synthetic ? "Synthetic usage at list prices. Nothing was spent." : LIST_PRICES;
+}
+
+/** Money that was not spent stands in brackets. @param {number | null} cost @param {boolean} synthetic */
+export function costText(cost, synthetic) {
+  return synthetic && cost !== null ? `(${dollars(cost)})` : dollars(cost);
+}
+
+/** @param {Api.Totals} totals */
+export function totalText(totals) {
+  const synthetic = allSynthetic(totals);
+  const cost = synthetic ? totals.synthetic_cost : totals.cost;
+  if (totals.unpriced === 0) return costText(cost, synthetic);
+  return cost === 0 ? DASH : `≥${costText(cost, synthetic)}`;
+}

@@ -1,0 +1,105 @@
+// The page's own shapes. What it receives from Python is in `types.d.ts`.
+
+export as namespace Page;
+
+export type Child = Node | string | false | null | undefined | Child[];
+
+/** Where the page reads from: a running tap, or the capture inside an export. */
+export interface Source {
+  watch(onRuns: (runs: Api.Run[]) => void, onLost: (why: Connection) => void): void;
+  get(path: string, signal?: AbortSignal): Promise<unknown>;
+  search(query: string, signal: AbortSignal): Promise<Api.Search>;
+  post(path: string, body: object): Promise<unknown>;
+}
+
+export type Connection = "connecting" | "open" | "lost" | "unauthorized" | "damaged";
+
+/** The URL's hash. With neither a session nor a request, the page follows the newest request. */
+export interface Route {
+  session?: string;
+  request?: number;
+  tab?: string;
+  against?: number;
+  /** A block of the tab, as `item.part`. */
+  block?: string;
+  /** Words to mark in that block, or the label of one of its segments. */
+  find?: string;
+}
+
+export interface Filters {
+  errorsOnly: boolean;
+  hideNoise: boolean;
+  client: string;
+  model: string;
+}
+
+export interface TreeNode {
+  key: string;
+  kind: "session" | "turn" | "subagent" | "noise" | "request";
+  label: string;
+  children: TreeNode[];
+  parent?: TreeNode;
+  depth: number;
+  /** Failed requests below this node. */
+  failures: number;
+  row?: Api.Row;
+  session?: Api.Session;
+  totals?: Api.Totals;
+}
+
+/** Gives back what `create` made last time under this key, for as long as `data` is the same. */
+export type Keep = <T>(key: string, data: unknown, create: () => T) => T;
+
+export interface Drawing {
+  signal: AbortSignal;
+  /** Kept nodes survive a redraw with their scroll, selection and folds. */
+  keep: Keep;
+}
+
+/** The block that a link points at. */
+export interface Target {
+  item: number;
+  part: number;
+  find: string;
+}
+
+export interface TabContext extends Drawing {
+  row: Api.Row;
+  target: Target | null;
+  view<Name extends keyof Api.RequestViews>(
+    name: Name,
+    query?: string,
+  ): Promise<Api.RequestViews[Name]>;
+}
+
+export interface Tab {
+  name: string;
+  title: string;
+  /** Every tab is drawn again when its request's outcome changes; also whenever this does. */
+  version?(row: Api.Row): unknown;
+  draw(context: TabContext): Promise<Child[]>;
+}
+
+/** A part, where it stands, and for a tool call the results that answer it. */
+export interface Placed {
+  part: Api.Part;
+  item: number;
+  index: number;
+  results: Placed[];
+}
+
+export interface Shortcut {
+  keys: string[];
+  /** How the sheet shows the keys, where listing them all would be too long. */
+  shown?: string[];
+  does: string;
+  run(key: string): void;
+}
+
+/** What the detail panel shows. A new `name` or `place` starts afresh; a new `version` redraws. */
+export interface Content {
+  name: string;
+  place: unknown;
+  version: unknown;
+  draw(drawing: Drawing): Promise<Child[]>;
+}

@@ -1,0 +1,156 @@
+// Messages as a chat: the user's words stand out, injected context is folded and labelled, and a
+// tool call holds its results.
+
+import { holdsTarget, isTarget, textOf } from "../data/pairing.js";
+import { h } from "../lib/dom.js";
+import { holds } from "../lib/find.js";
+import { preview, sizeOf } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { asText, indent, isContainer, parse } from "../lib/json.js";
+import { CATEGORIES, swatch } from "./categories.js";
+import { badge, copyButton } from "./controls.js";
+import { fold, summaryLine } from "./fold.js";
+import { pairList } from "./pairs.js";
+import { textBlock } from "./text.js";
+
+/** @typedef {{target: Page.Target | null, unfolded?: boolean}} Options */
+/** @typedef {{open: boolean, find: string, targeted: boolean}} Focus */
+
+const RESULT_LINES = 10;
+
+/** @param {Api.Message} message @param {Page.Placed[]} parts @param {string} place @param {Options} options */
+export function messageBlock(message, parts, place, options) {
+  const role = h("div", "role", h("span", "role-name", message.role), h("span", "", place));
+  const body = parts.map((placed) => partBlock(placed, options));
+  const extra = extraFields(message.extra);
+  const attributes = { class: "message", "data-role": message.role };
+  return h("div", attributes, role, h("div", "message-body", body, extra));
+}
+
+/** @param {Page.Placed} placed @param {Options} options @returns {HTMLElement} */
+export function partBlock(placed, options) {
+  const { part } = placed;
+  const targeted = isTarget(placed, options.target);
+  const open = Boolean(options.unfolded) || holdsTarget(placed, options.target);
+  const focus = { open, targeted, find: (targeted && options.target?.find) || "" };
+  const results = () => placed.results.map((result) => partBlock(result, options));
+  const drawn = {
+    text: () => segments(part, focus, { unfolded: options.unfolded }),
+    tool_call: () => toolCall(placed, focus, results),
+    tool_result: () => toolResult(part, focus),
+    reasoning: () => reasoning(part, focus),
+    image: () => image(part),
+    other: () => folded(part.name || "other", textOf(part), focus, true),
+  }[part.kind]();
+  const marker = part.cache_marker && h("div", "marker", `cache breakpoint · ${part.cache_marker}`);
+  const note = part.note && part.kind !== "reasoning" && h("p", "muted", part.note);
+  const classes = `part part-${part.kind}${targeted ? " target" : ""}`;
+  return h("div", classes, drawn, note, extraFields(part.extra), marker);
+}
+
+/** @param {string} extra */
+export function extraFields(extra) {
+  if (!extra) return null;
+  const body = () => textBlock(indent(extra), { code: true });
+  return fold(summaryLine("Other fields", preview(extra)), body, {
+    look: "quiet",
+    copy: () => extra,
+  });
+}
+
+/** @param {Api.Part} part @param {Focus} focus @param {{unfolded?: boolean, result?: boolean}} how */
+function segments(part, { find, targeted }, { unfolded = false, result = false }) {
+  const shown = part.segments.filter(({ text }) => text.trim());
+  if (shown.length === 0) return h("p", "muted blank", "Empty");
+  const byLabel = shown.filter(({ label }) => label === find);
+  const byText = shown.filter(({ text }) => find && holds(text, find));
+  const wanted = targeted ? [byLabel, byText, shown].find((found) => found.length) : [];
+  const words = byLabel.length ? "" : find;
+
+  return shown.map((segment) => {
+    const { text, category, label } = segment;
+    const open = Boolean(wanted?.includes(segment));
+    const plain = result
+      ? category === "tool_results"
+      : category === "user" || category === "assistant";
+    const block = plain
+      ? spoken(text, category, { code: result, lines: result ? RESULT_LINES : 30, find: words })
+      : folded([swatch(category), label || CATEGORIES[category]], text, {
+          open: open || unfolded || category === "unattributed",
+          find: words,
+        });
+    block.classList.toggle("wanted", open);
+    return block;
+  });
+}
+
+/** @param {string} text @param {string} category @param {Parameters<typeof textBlock>[1]} options */
+function spoken(text, category, options) {
+  const shown = textBlock(text.replace(/^\n+/, "").trimEnd(), options);
+  return h(
+    "div",
+    `block said said-${category}`,
+    shown,
+    copyButton(() => text),
+  );
+}
+
+/** @param {Page.Child} name @param {string} text @param {{open: boolean, find: string}} focus */
+function folded(name, text, { open, find }, code = false) {
+  const summary = summaryLine(name, preview(text), sizeOf(text));
+  const body = () => textBlock(text.replace(/^\n+/, ""), { find, code });
+  return fold(summary, body, { open, look: "card context", copy: () => text });
+}
+
+/** @param {Api.Part} part @param {Focus} focus */
+function reasoning(part, focus) {
+  const name = [swatch("reasoning"), "Reasoning"];
+  const text = textOf(part);
+  if (text) return folded(name, text, focus);
+  return h("div", "no-reasoning", h("span", "name", name), h("span", "", part.note || "Empty."));
+}
+
+/** @param {Page.Placed} placed @param {Focus} focus @param {() => Page.Child} results */
+function toolCall({ part, results: answers }, { find }, results) {
+  const text = textOf(part);
+  const fields = parse(text);
+  /** @type {Api.Pairs | null} */
+  const pairs = isContainer(fields)
+    ? Object.entries(fields).map(([name, value]) => [name, asText(value)])
+    : null;
+  const failure = answers.some((answer) => answer.part.is_error) && badge("error", "error");
+  const glimpse = preview(pairs ? (pairs[0]?.[1] ?? "") : text);
+  const summary = summaryLine([icon("tool"), part.name], glimpse, failure, part.call_id);
+  const body = () => [
+    h("div", "arguments", pairs ? pairList(pairs, find) : textBlock(text, { code: true, find })),
+    results(),
+  ];
+  return fold(summary, body, { open: true, look: "card call", copy: () => text });
+}
+
+/** @param {Api.Part} part @param {Focus} focus */
+function toolResult(part, focus) {
+  const label = h(
+    "div",
+    "result-label",
+    part.is_error ? "Error" : "Result",
+    h("span", "", part.call_id),
+  );
+  const classes = part.is_error ? "result failed" : "result";
+  return h("div", classes, label, segments(part, focus, { result: true }));
+}
+
+/** @param {Api.Part} part */
+function image(part) {
+  const { image: src } = part;
+  const address = textOf(part);
+  const shown = src
+    ? h("img", { src, alt: "Image sent to the model" })
+    : [h("p", "muted", "This image is not loaded."), textBlock(address, { code: true, lines: 4 })];
+  return h(
+    "div",
+    "block picture",
+    shown,
+    copyButton(() => src ?? address),
+  );
+}

@@ -1,0 +1,61 @@
+import { h, styled } from "../lib/dom.js";
+import { exact, percent } from "../lib/format.js";
+import { swatch } from "./categories.js";
+
+/** The disjoint kinds of input, from the cheapest up.
+ * @type {{hue: string, label: string, of: (usage: Api.Usage) => number}[]} */
+export const INPUT_KINDS = [
+  { hue: "cached", label: "Cache read", of: (usage) => usage.cache_read },
+  {
+    hue: "written",
+    label: "Cache write",
+    of: (usage) => usage.cache_write_5m + usage.cache_write_1h,
+  },
+  { hue: "fresh", label: "Fresh input", of: (usage) => usage.fresh_input },
+];
+
+/** @param {string} label @param {Page.Child} value @param {string} [note] */
+export function tile(label, value, note) {
+  const figure = h("dd", "", h("span", "figure", value), note && h("span", "muted", note));
+  return h("div", "tile", h("dt", "", label), figure);
+}
+
+/** @param {Page.Child[]} children */
+export const tiles = (...children) => h("dl", "tiles", children);
+
+/** One bar in stretches, each a share of its whole length.
+ * @param {{hue: string, share: number, title?: string}[]} stretches */
+export function bar(stretches) {
+  const drawn = stretches
+    .filter(({ share }) => share > 0)
+    .map(({ hue, share, title }) =>
+      styled(h("span", { class: `hue-${hue}`, title }), { width: `${Math.min(share, 1) * 100}%` }),
+    );
+  return h("div", "bar", drawn);
+}
+
+/** @param {string} name @param {number} used From 0 to 1. @param {string} detail */
+export function gauge(name, used, detail) {
+  const hue = used >= 0.9 ? "full" : used >= 0.75 ? "written" : "fresh";
+  const reading = { role: "meter", "aria-label": name, "aria-valuenow": Math.round(used * 100) };
+  const caption = h("div", "caption", name, h("span", "muted", detail), h("b", "", percent(used)));
+  return h("div", "gauge", caption, h("div", reading, bar([{ hue, share: used }])));
+}
+
+/** @param {Api.Usage} usage */
+export function usageBreakdown(usage) {
+  const stretches = INPUT_KINDS.map(({ hue, of }) => ({ hue, share: of(usage) / usage.input }));
+  /** @type {[string, string, number][]} */
+  const lines = [
+    ["cached", "Cache read", usage.cache_read],
+    ["written", "Cache write, 5 min", usage.cache_write_5m],
+    ["written", "Cache write, 1 hour", usage.cache_write_1h],
+    ["fresh", "Fresh input", usage.fresh_input],
+    ["", "Output", usage.output],
+    ["", "Reasoning, within output", usage.reasoning],
+  ];
+  const keys = lines.map(([hue, label, tokens]) =>
+    h("div", "key", swatch(hue), label, h("b", "", exact(tokens))),
+  );
+  return [bar(stretches), h("div", "keys", keys)];
+}

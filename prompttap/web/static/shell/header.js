@@ -1,0 +1,75 @@
+import { allSynthetic, costLabel, costNote, totalText } from "../data/status.js";
+import { canAct, source, state, subscribe } from "../data/store.js";
+import { h, paint } from "../lib/dom.js";
+import { compact, counted, exact, percent } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { badge, iconButton, toggle } from "../parts/controls.js";
+import { toastError } from "../parts/toast.js";
+import { showShortcuts } from "./keyboard.js";
+import { toggleTheme } from "./theme.js";
+
+/** @returns {[label: string, tone: string]} */
+function condition() {
+  const { run, connection } = state;
+  if (connection === "connecting") return ["Connecting", "plain"];
+  if (run?.exit_code != null) return ["Exited", "plain"];
+  if (!run || connection !== "open") return ["Disconnected", "error"];
+  if (run.mode === "live") return ["Live", "good"];
+  return [run.mode === "file" ? "Saved capture" : "Export", "plain"];
+}
+
+/** @param {string} label @param {string} value @param {string} title @param {Page.Child} [note] */
+function total(label, value, title, note) {
+  const figure = h("dd", "", h("b", "", value), note && h("span", "note", note));
+  return h("div", { class: "total", title }, h("dt", "", label), figure);
+}
+
+/** @param {Api.Totals} totals */
+function runningTotals(totals) {
+  const { requests, usage, unpriced } = totals;
+  const synthetic = allSynthetic(totals);
+  const cached = usage.input > 0 && `${percent(usage.cache_read / usage.input)} cached`;
+  const left = `Leaves out ${counted(unpriced, "request")} with no known price or usage.`;
+  const basis = synthetic ? "synthetic, not spent" : "at list prices";
+  return [
+    total("Requests", exact(requests), "Every request of this run"),
+    total("Input", compact(usage.input), counted(usage.input, "token"), cached),
+    total("Output", compact(usage.output), counted(usage.output, "token")),
+    total(costLabel(synthetic), totalText(totals), costNote(synthetic), [
+      unpriced > 0 && badge("partial", "warning", left),
+      basis,
+    ]),
+  ];
+}
+
+export function header() {
+  const identity = h("div", "identity");
+  const totals = h("dl", "totals");
+  const breakpoints = toggle(
+    [icon("pause"), h("span", "wide", "Breakpoints")],
+    "Hold each model request, to edit, forward or drop it",
+    () => source.post("breakpoints", { enabled: !state.run?.breakpoints }).catch(toastError),
+  );
+  breakpoints.ariaLabel = "Breakpoints";
+  breakpoints.classList.add("breakpoints");
+
+  subscribe(({ run }) => {
+    const [label, tone] = condition();
+    paint(identity, [label, run?.title], () => [
+      h("span", "run-title", run?.title),
+      badge([h("span", "dot"), label], tone),
+    ]);
+    paint(totals, run?.totals ?? null, () => run && runningTotals(run.totals));
+    breakpoints.hidden = !canAct();
+    breakpoints.ariaPressed = String(Boolean(run?.breakpoints));
+    document.title = run?.title ? `${run.title} · PromptTap` : "PromptTap";
+  });
+
+  const tools = [
+    breakpoints,
+    iconButton("theme", "Switch between light and dark", toggleTheme),
+    iconButton("help", "Keyboard shortcuts", showShortcuts),
+  ];
+  const name = h("h1", "", icon("logo"), "PromptTap");
+  return h("header", "", name, identity, totals, h("div", "tools", tools));
+}

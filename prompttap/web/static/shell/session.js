@@ -1,0 +1,56 @@
+// A whole session: its totals, how its context grew, and its bill by source.
+
+import { allSynthetic, costLabel, costNote, totalText } from "../data/status.js";
+import { h } from "../lib/dom.js";
+import { compact, counted, exact, moment, percent } from "../lib/format.js";
+import { growthChart, sessionSources, sourceTable } from "../parts/bill.js";
+import { badge, heading } from "../parts/controls.js";
+import { tile, tiles } from "../parts/figures.js";
+
+/** @param {Api.Session} session */
+export function sessionHead({ title, client, started_at, turns, subagents }) {
+  const facts = [
+    moment(started_at),
+    counted(Object.keys(turns).length, "user turn"),
+    counted(Object.keys(subagents).length, "subagent"),
+  ];
+  return [
+    h("h2", { title }, h("span", "id", "Session"), title),
+    h("div", "fact-line", badge(client, "accent"), ...facts.map((fact) => h("span", "", fact))),
+  ];
+}
+
+/** @param {Api.Totals} totals */
+function totalTiles(totals) {
+  const { requests, usage, unpriced } = totals;
+  const synthetic = allSynthetic(totals);
+  const partial = unpriced ? `Partial: leaves out ${counted(unpriced, "request")}. ` : "";
+  const cached = usage.input ? `${percent(usage.cache_read / usage.input)} cached` : "";
+  return tiles(
+    tile("Requests", exact(requests)),
+    tile("Input tokens", compact(usage.input), cached),
+    tile("Output tokens", compact(usage.output)),
+    tile(costLabel(synthetic), totalText(totals), partial + costNote(synthetic)),
+  );
+}
+
+/** @param {Api.Session} session @returns {Page.Content} */
+export function sessionPage({ id, totals }) {
+  return {
+    name: `session/${id}`,
+    place: null,
+    version: totals,
+    async draw({ keep, signal }) {
+      const { items, growth } = await sessionSources(id, signal);
+      const synthetic = allSynthetic(totals);
+      const note = h("span", "muted", "Estimates, summed over every request");
+      const bill = () => sourceTable(items, synthetic, [[costLabel(synthetic), "session_cost"]]);
+      return [
+        totalTiles(totals),
+        growthChart(growth, id),
+        items.length > 0 &&
+          keep("bill", items, () => h("section", "", heading("Bill by source", note), bill())),
+      ];
+    },
+  };
+}

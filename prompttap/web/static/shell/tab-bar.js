@@ -1,0 +1,37 @@
+import { go, state, subscribe } from "../data/store.js";
+import { h } from "../lib/dom.js";
+import { currentTab, TABS } from "../tabs/index.js";
+
+/** @param {Page.Tab} tab */
+export function openTab({ name }) {
+  const { session, request, against } = state.route;
+  go({ session, request, tab: name, against });
+}
+
+/** @param {number} direction */
+export function stepTab(direction) {
+  openTab(TABS[(TABS.indexOf(currentTab()) + direction + TABS.length) % TABS.length]);
+}
+
+export function tabBar() {
+  const attributes = { type: "button", role: "tab", "aria-controls": "panel" };
+  const buttons = TABS.map((tab) =>
+    h("button", { ...attributes, onclick: () => openTab(tab) }, tab.title),
+  );
+
+  /** @param {KeyboardEvent} event */
+  function onkeydown({ key }) {
+    if (key !== "ArrowLeft" && key !== "ArrowRight") return;
+    stepTab(key === "ArrowLeft" ? -1 : 1);
+    buttons[TABS.indexOf(currentTab())].focus();
+  }
+
+  subscribe(() => {
+    buttons.forEach((button, index) => {
+      const chosen = TABS[index] === currentTab();
+      button.ariaSelected = String(chosen);
+      button.tabIndex = chosen ? 0 : -1;
+    });
+  });
+  return h("div", { class: "tabs", role: "tablist", "aria-label": "Views", onkeydown }, buttons);
+}

@@ -1,0 +1,42 @@
+import { allSynthetic, costLabel, costText, isSynthetic } from "../data/status.js";
+import { subscribe } from "../data/store.js";
+import { h, keeper, sync } from "../lib/dom.js";
+import { compact } from "../lib/format.js";
+import { chart, legend } from "../parts/chart.js";
+import { INPUT_KINDS } from "../parts/figures.js";
+
+/** @param {Api.Row[]} rows @param {boolean} synthetic */
+function draw(rows, synthetic) {
+  const input = INPUT_KINDS.map(({ hue, label, of }) => ({
+    hue,
+    label,
+    values: rows.map(({ usage }) => usage && of(usage)),
+  }));
+  const name = costLabel(synthetic);
+  const values = rows.map((row) => (isSynthetic(row) === synthetic ? row.cost : null));
+  const cost = [{ hue: "cost", label: name, values }];
+  const drawn = chart(
+    "Timeline of context size and cost, one bar for each request",
+    rows.map(({ id }) => id),
+    [
+      { name: "Context", format: compact, series: input },
+      { name, format: (value) => costText(value, synthetic), series: cost },
+    ],
+  );
+  return { ...drawn, legend: legend([...input.toReversed(), ...cost]) };
+}
+
+export function timeline() {
+  const node = h("section", { class: "timeline", "aria-label": "Timeline" });
+  const keep = keeper();
+  subscribe(({ run, rows, visible, selected }) => {
+    node.hidden = rows.size === 0;
+    if (!run) return;
+    const shown = visible.filter(({ noise }) => !noise);
+    const figures = shown.map(({ id, usage, cost }) => [id, usage?.input, cost]);
+    const drawn = keep("chart", figures, () => draw(shown, allSynthetic(run.totals)));
+    sync(node, drawn.node, drawn.legend);
+    drawn.select(selected);
+  });
+  return node;
+}

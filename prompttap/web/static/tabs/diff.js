@@ -1,0 +1,118 @@
+import { pairer } from "../data/pairing.js";
+import { href, routeTo } from "../data/route.js";
+import { state } from "../data/store.js";
+import { h, sync } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+import { absent } from "../parts/absent.js";
+import { messageBlock } from "../parts/chat.js";
+import { comparePicker } from "../parts/compare.js";
+import { badge, toggle } from "../parts/controls.js";
+import { diffLines, diffText } from "../parts/diff-lines.js";
+import { fold, summaryLine } from "../parts/fold.js";
+import { lazyList } from "../parts/lazy.js";
+
+const TONES = { added: "good", removed: "error", changed: "warning", unchanged: "plain" };
+/** From this many alike, a run of changes folds into one line. */
+const LONG_RUN = 5;
+
+/** Neighbours that share a key. @template Item @param {Item[]} items @param {(item: Item) => unknown} key */
+function runs(items, key) {
+  /** @type {Item[][]} */
+  const found = [];
+  for (const item of items) {
+    const last = found.at(-1);
+    if (last && key(last[0]) === key(item)) last.push(item);
+    else found.push([item]);
+  }
+  return found;
+}
+
+/** @param {Api.Change} change @param {Api.Row} row */
+function unchanged({ title, section, location }, row) {
+  const route = {
+    ...routeTo(location ?? { request: row.id, section, item: 0, part: 0 }),
+    block: "",
+  };
+  return h("p", "unchanged", h("a", { href: href(route) }, title), " unchanged");
+}
+
+/** @param {Api.Change} change @param {boolean} open */
+function linesChange({ status, title, lines, location, noise }, open) {
+  const name = [badge(status, TONES[status]), title];
+  const link =
+    location && h("a", { class: "in-place", href: href(routeTo(location)) }, "Show in place");
+  const body = () => [diffLines(lines), link];
+  const summary = summaryLine(name, "", noise && badge("noise"));
+  return fold(summary, body, { open, look: "card change", copy: () => diffText(lines) });
+}
+
+/** Changes of one section and status, with each tool result under its call.
+ * @param {Api.Change[]} changes @param {boolean} open */
+function alike(changes, open) {
+  const pair = pairer();
+  const items = changes
+    .map((change, index) => ({ change, parts: change.message && pair(change.message, index) }))
+    .filter(({ change, parts }) => parts?.length !== 0 || change.message?.parts.length === 0);
+  /** @param {(typeof items)[number]} item */
+  function draw({ change, parts }) {
+    const { message, status, location } = change;
+    if (!message || !parts) return linesChange(change, open);
+    const place = location ? `${status} · ${location.item + 1}` : status;
+    return h("div", `whole whole-${status}`, messageBlock(message, parts, place, { target: null }));
+  }
+  return lazyList(items, draw, { height: open ? 140 : 40, batch: 12 }).node;
+}
+
+/** @param {Api.Change[]} changes @param {Api.Row} row */
+function run(changes, row) {
+  const [{ status, section }] = changes;
+  if (status === "unchanged") return changes.map((change) => unchanged(change, row));
+  const worthReading = section === "parameters" || (section === "messages" && status !== "removed");
+  if (worthReading || changes.length < LONG_RUN)
+    return alike(changes, worthReading || status === "changed");
+  const names = changes.slice(0, 20).map(({ title }) => title);
+  const noun =
+    { system: "system block", tools: "tool" }[/** @type {string} */ (section)] ?? "message";
+  const name = [badge(status, TONES[status]), counted(changes.length, noun)];
+  return fold(summaryLine(name, names.join(", ")), () => alike(changes, false), {
+    look: "card run",
+  });
+}
+
+/** @param {Api.Change[]} changes @param {Api.Row} row */
+function sections(changes, row) {
+  return runs(changes, ({ section }) => section).map((own) => {
+    const drawn = runs(own, ({ status }) => status).map((each) => run(each, row));
+    return h("section", "diff-section", h("h3", "", own[0].section), h("div", "changes", drawn));
+  });
+}
+
+/** @param {Api.RequestViews["diff"]} view @param {Api.Row} row */
+function whole({ against, summary, changes }, row) {
+  if (changes.length === 0) return absent(row, "prompt");
+  const signal = changes.filter(({ noise }) => !noise);
+  const body = h("div", "", sections(signal, row));
+  const label = `Show noise (${changes.length - signal.length})`;
+  const noise = toggle(label, "Differences that mean nothing, such as a moved cache marker", () => {
+    const shown = noise.ariaPressed !== "true";
+    noise.ariaPressed = String(shown);
+    sync(body, sections(shown ? changes : signal, row));
+  });
+  const picker =
+    state.run?.mode === "export"
+      ? against !== null && h("span", "compare", `Against #${against}`)
+      : comparePicker(row, against);
+  const top = [h("p", "diff-summary", summary), signal.length < changes.length && noise, picker];
+  return h("div", "", h("div", "panel-bar", top), body);
+}
+
+/** @type {Page.Tab} */
+export const diff = {
+  name: "diff",
+  title: "Diff",
+  async draw({ row, view, keep }) {
+    const against = state.run?.mode === "export" ? undefined : state.route.against;
+    const found = await view("diff", against === undefined ? "" : `?against=${against}`);
+    return [keep("diff", [found, row.problems], () => whole(found, row))];
+  },
+};

@@ -1,0 +1,52 @@
+import { href } from "../data/route.js";
+import { costNote, isSynthetic } from "../data/status.js";
+import { state } from "../data/store.js";
+import { h } from "../lib/dom.js";
+import { exact } from "../lib/format.js";
+import { absent } from "../parts/absent.js";
+import { estimate, growthChart, makeUp, sessionSources, sourceTable } from "../parts/bill.js";
+import { heading } from "../parts/controls.js";
+
+/** @param {Api.RequestViews["sources"]} view */
+function composition({ tokens, scaled, items }) {
+  const title = `What is in these ${scaled ? exact(tokens) : estimate(tokens)} tokens`;
+  const basis = scaled
+    ? "Estimates, which add up to the reported usage"
+    : "Estimates from the text, as no usage was reported";
+  return h("section", "", heading(title, h("span", "muted", basis)), makeUp(items));
+}
+
+/** @param {Api.Source[]} items @param {Api.Row} row */
+function bill(items, row) {
+  const synthetic = isSynthetic(row);
+  const table = sourceTable(items, synthetic, [
+    ["Request", "cost"],
+    ["Session", "session_cost"],
+  ]);
+  const link = h("a", { href: href({ session: row.session }) }, "The whole session");
+  return h(
+    "section",
+    "",
+    heading("By source", h("span", "muted", costNote(synthetic)), link),
+    table,
+  );
+}
+
+/** @type {Page.Tab} */
+export const sources = {
+  name: "sources",
+  title: "Sources",
+  version: (row) => state.sessions.get(row.session)?.totals,
+  async draw({ row, view, keep, signal }) {
+    const [own, { growth }] = await Promise.all([
+      view("sources"),
+      sessionSources(row.session, signal),
+    ]);
+    if (own.items.length === 0) return [absent(row, "prompt")];
+    return [
+      composition(own),
+      growthChart(growth, row.session, row),
+      keep("bill", own.items, () => bill(own.items, row)),
+    ];
+  },
+};

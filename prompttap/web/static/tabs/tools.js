@@ -1,0 +1,114 @@
+import { h, sync } from "../lib/dom.js";
+import { holds } from "../lib/find.js";
+import { compact, counted, exact, preview } from "../lib/format.js";
+import { absent } from "../parts/absent.js";
+import { extraFields } from "../parts/chat.js";
+import { badge, empty, heading, searchBox, toggle } from "../parts/controls.js";
+import { bar } from "../parts/figures.js";
+import { fold, summaryLine } from "../parts/fold.js";
+import { lazyList } from "../parts/lazy.js";
+import { marked, textBlock } from "../parts/text.js";
+
+/** @param {Api.Tool["parameters"]} parameters @param {string} find */
+function parameterTable(parameters, find) {
+  const head = h(
+    "tr",
+    "",
+    ...["Parameter", "Type", "Description"].map((title) => h("th", "", title)),
+  );
+  const rows = parameters.map(({ name, type, required, description }) =>
+    h(
+      "tr",
+      "",
+      h("td", "", h("code", "", marked(name, find)), required && badge("required")),
+      h("td", "", h("code", "muted", type)),
+      h("td", "", textBlock(description, { lines: 6, find })),
+    ),
+  );
+  return h("table", "table parameters", h("thead", "", head), h("tbody", "", rows));
+}
+
+/** @param {Api.Tool} tool @param {string} find */
+function body({ description, parameters, schema, extra }, find) {
+  const open = find !== "" && !holds(description, find) && holds(schema, find);
+  const code = () => textBlock(schema, { code: true, find });
+  return [
+    description && textBlock(description, { lines: 16, find }),
+    parameters.length > 0 && parameterTable(parameters, find),
+    schema && fold(summaryLine("Schema", ""), code, { open, look: "quiet", copy: () => schema }),
+    extraFields(extra),
+  ];
+}
+
+/** @param {Api.Tool} tool @param {number} largest @param {boolean} targeted @param {string} find */
+function toolCard(tool, largest, targeted, find) {
+  const { name, description, schema, deferred, size } = tool;
+  const summary = summaryLine(
+    h("code", "", marked(name, find)),
+    preview(description),
+    deferred && badge("deferred", "plain", "Kept out of the context until a tool search loads it"),
+    bar([{ hue: "tools", share: size / largest }]),
+    h("span", "size", `${compact(size)} chars`),
+  );
+  const look = targeted ? "card tool target" : "card tool";
+  const copy = () => [name, description, schema].filter(Boolean).join("\n\n");
+  return fold(summary, () => body(tool, find), { open: targeted, look, copy });
+}
+
+/** @param {Api.Tool[]} items @param {Page.Target | null} target */
+function catalogue(items, target) {
+  const largest = items.reduce((most, { size }) => Math.max(most, size), 1);
+  const targeted = target && items[target.item];
+  const list = h("div");
+  const count = h("p", { class: "muted", role: "status" });
+  const { input, node: box } = searchBox("Filter tools", redraw);
+  const bySize = toggle("Largest first", "Sort by size", () => {
+    bySize.ariaPressed = String(bySize.ariaPressed !== "true");
+    redraw();
+  });
+
+  /** @param {Api.Tool[]} own @param {string} query */
+  function cards(own, query) {
+    const draw = (/** @type {Api.Tool} */ tool) =>
+      toolCard(
+        tool,
+        largest,
+        tool === targeted,
+        query || (tool === targeted && target?.find) || "",
+      );
+    return lazyList(own, draw, { height: 36, batch: 50, at: targeted ? own.indexOf(targeted) : -1 })
+      .node;
+  }
+
+  function redraw() {
+    const query = input.value.trim();
+    const shown = items.filter((tool) =>
+      [tool.name, tool.description, tool.schema].some((text) => holds(text, query)),
+    );
+    if (bySize.ariaPressed === "true") shown.sort((one, other) => other.size - one.size);
+    const groups = [...new Set(shown.map(({ namespace }) => namespace))].sort().map((namespace) => {
+      const own = shown.filter((tool) => tool.namespace === namespace);
+      const title =
+        namespace &&
+        heading(namespace, h("span", "muted", `namespace, ${counted(own.length, "tool")}`));
+      return h("section", "", title, cards(own, query));
+    });
+    count.textContent = (query ? `${exact(shown.length)} of ` : "") + counted(items.length, "tool");
+    sync(list, groups.length ? groups : empty("No tool matches."));
+  }
+
+  redraw();
+  return [h("div", "panel-bar", box, count, bySize), list];
+}
+
+/** @type {Page.Tab} */
+export const tools = {
+  name: "tools",
+  title: "Tools",
+  async draw({ row, view, keep, target }) {
+    const { items } = await view("tools");
+    return items.length
+      ? keep("tools", items, () => catalogue(items, target))
+      : [absent(row, "tools")];
+  },
+};
