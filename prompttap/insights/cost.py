@@ -80,7 +80,7 @@ def rates_of(entry: Entry) -> Rates | None:
     return card.rates(usage.input) if card else None
 
 
-def _is_billed(entry: Entry) -> bool:
+def is_billed(entry: Entry) -> bool:
     if failed(entry):
         return False
     if entry.place.kind in FREE_KINDS:
@@ -90,7 +90,7 @@ def _is_billed(entry: Entry) -> bool:
 
 def cost_of(entry: Entry) -> float | None:
     """Dollars, or what a synthetic request would have cost. None if unknown or not for sale."""
-    if not _is_billed(entry):
+    if not is_billed(entry):
         return 0.0 if entry.dialect and failed(entry) else None
     rates, usage = rates_of(entry), billed_usage(entry)
     return rates.charge(usage) if rates and usage else None
@@ -100,4 +100,4 @@ def totals_of(entry: Entry, cost: float | None) -> Totals:
     usage = billed_usage(entry) or NO_USAGE
     if entry.exchange.synthetic:
         return Totals(1, usage, synthetic_requests=1, synthetic_cost=cost or 0.0)
-    return Totals(1, usage, cost or 0.0, unpriced=int(cost is None and _is_billed(entry)))
+    return Totals(1, usage, cost or 0.0, unpriced=int(cost is None and is_billed(entry)))

@@ -30,10 +30,8 @@ def find_instruction_files(project: Path) -> list[str]:
                 if entry.is_dir(follow_symlinks=False):
                     if _is_the_projects_own(folder, entry.name):
                         folders.append(entry.path)
-                elif entry.name in FILE_NAMES or (holds_rules and entry.name.endswith(".md")):
-                    # A link is sent under its target's name, and an empty file is not sent.
-                    if not entry.is_symlink() and entry.stat().st_size:
-                        found.append(entry.path)
+                elif _is_instructions(entry, holds_rules):
+                    found.append(entry.path)
     return sorted(found)
 
 
@@ -41,3 +39,9 @@ def _is_the_projects_own(parent: str, name: str) -> bool:
     if os.path.basename(parent) == ".claude":
         return name == "rules"
     return name == ".claude" or not (name.startswith(".") or name in FOREIGN_FOLDERS)
+
+
+def _is_instructions(entry: os.DirEntry[str], among_rules: bool) -> bool:
+    """A link may be sent under its target's name, and an empty file is not sent at all."""
+    named = entry.name in FILE_NAMES or (among_rules and entry.name.endswith(".md"))
+    return named and entry.is_file(follow_symlinks=False) and entry.stat().st_size > 0

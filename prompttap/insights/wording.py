@@ -1,16 +1,18 @@
 """Figures as people read them."""
 
+from prompttap.capture.diff.summary import counted
+
+__all__ = ["UNSPENT", "counted", "dollars", "duration", "listed"]
+
+UNSPENT = " had it been real"
+"""Follows the price of anything that the offline stub answered."""
+
 
 def dollars(amount: float) -> str:
     """Cents, or more digits where cents would read as nothing."""
     if amount == 0 or amount >= 0.01:
         return f"${amount:,.2f}"
     return f"${amount:.4f}" if amount >= 0.0001 else "<$0.0001"
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 token`, `40,100 tokens`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -65,7 +65,7 @@ def card(name: str, tier: str, url: str, at: float) -> list[Any]:
         *(model.prices if isinstance(model.prices, list) else ()),
         *(model.price_variants or ()),
     ]
-    by_the_clock = any(isinstance(price.constraint, TimeOfDateConstraint) for price in dated)  # type: ignore[attr-defined]
+    by_the_clock = any(isinstance(price.constraint, TimeOfDateConstraint) for price in dated)
     period = QUARTER_HOUR if by_the_clock else DAY
     start = at - at % period
     bands = bands_of(model, tier, datetime.fromtimestamp(at, UTC))

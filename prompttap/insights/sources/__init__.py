@@ -1,6 +1,15 @@
 """What is in my context, and what does each thing cost?"""
 
 from prompttap.insights.sources.calls import describe_call
-from prompttap.insights.sources.segments import Category, Segment, segments_of
+from prompttap.insights.sources.markers import Category
+from prompttap.insights.sources.paths import working_directory
+from prompttap.insights.sources.segments import Segment, segments_of, system_segments_of
 
-__all__ = ["Category", "Segment", "describe_call", "segments_of"]
+__all__ = [
+    "Category",
+    "Segment",
+    "describe_call",
+    "segments_of",
+    "system_segments_of",
+    "working_directory",
+]

@@ -1,26 +1,37 @@
-"""Which source each stretch of a message came from."""
+"""Which source each stretch of a message came from.
+
+A part's segments cover its text exactly. Markers are looked for only where a client puts them:
+never among the user's own words or inside a tool's output.
+"""
 
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
+from prompttap.insights.sources.lists import MCP_NAME, SPLITTERS, Cut
+from prompttap.insights.sources.markers import (
+    BASE_PROMPT,
+    DECLARED,
+    OPENINGS,
+    REMINDERS,
+    SETUP,
+    SUMMARY,
+    UNATTRIBUTED,
+    USER,
+    Category,
+    Marker,
+    Source,
+)
 from prompttap.model.prompt import Message, Part
 
-Category = Literal[
-    "base_prompt",
-    "instructions",
-    "memory",
-    "skills",
-    "hooks",
-    "mcp",
-    "tools",
-    "tool_results",
-    "images",
-    "reasoning",
-    "assistant",
-    "user",
-    "context",
-    "unattributed",
-]
+OPEN, CLOSE = "<system-reminder>", "</system-reminder>"
+REMINDER_TAG = re.compile(rf"{OPEN}|{CLOSE}\s*")
+BLANK_LINE = re.compile(r"\n\n+(?=\S)")
+ATTACHED_IMAGES = Source("images", "Attached images")
+UNPAIRED_RESULT = Source("tool_results", "Tool result")
+IN_CONVERSATION = SETUP + REMINDERS
 
 
 class Segment(NamedTuple):
@@ -30,23 +41,162 @@ class Segment(NamedTuple):
     label: str
 
 
-def segments_of(message: Message) -> tuple[tuple[Segment, ...], ...]:
+Segments = tuple[tuple[Segment, ...], ...]
+
+
+def segments_of(message: Message) -> Segments:
+    """For each part of a message in `Prompt.messages`. Use through `message.derive`."""
+    return _segments(message, leading=False)
+
+
+def system_segments_of(message: Message) -> Segments:
+    """The same for one in `Prompt.system`, where unmarked text is the base prompt."""
+    return _segments(message, leading=True)
+
+
+def _segments(message: Message, leading: bool) -> Segments:
+    texts = [part.text for part in message.parts if part.kind == "text"]
+    servers = frozenset(
+        name for text in texts if "mcp__" in text for name in MCP_NAME.findall(text)
+    )
     return tuple(
-        (Segment(0, len(part.text), *_source(message.role, part)),) for part in message.parts
+        _joined(list(_cuts(message.role, part, leading, servers)), len(part.text))
+        for part in message.parts
     )
 
 
-def _source(role: str, part: Part) -> tuple[Category, str]:
-    if part.kind == "image":
-        return "images", "Images"
-    if part.kind == "reasoning":
-        return "reasoning", "Reasoning"
+def _joined(cuts: list[Cut], length: int) -> tuple[Segment, ...]:
+    segments: list[Segment] = []
+    for (start, source), (end, _) in pairwise([*cuts, (length, UNATTRIBUTED)]):
+        if end > start:
+            if segments and segments[-1][2:] == source:
+                start = segments.pop().start
+            segments.append(Segment(start, end, *source))
+    return tuple(segments) or (Segment(0, length, *cuts[0][1]),)
+
+
+def _cuts(role: str, part: Part, leading: bool, servers: frozenset[str]) -> Iterator[Cut]:
+    text = part.text
     if part.kind == "tool_result":
-        return "tool_results", "Tool result"
-    if role == "assistant":
-        return "assistant", "Replies"
-    if role != "user":
-        return "base_prompt", "Base prompt"
-    if re.match(r"\s*(<[a-z_ -]+>|# AGENTS.md)", part.text):
-        return "context", "Injected context"
-    return "user", "User's words"
+        yield 0, UNPAIRED_RESULT
+        yield from _reminder_cuts(text, _trailing(text), UNPAIRED_RESULT, servers)
+    elif part.kind != "text" or role in ("assistant", "agent"):
+        yield 0, _plain_source(role, part)
+    elif opening := _finder(OPENINGS).match(text, len(text) - len(text.lstrip())):
+        yield from _marked_cuts(text, 0, len(text), *_named(OPENINGS, opening), servers)
+    elif part.label:
+        yield 0, DECLARED.get(part.label.partition(".")[0], Source("context", part.label))
+    elif leading:
+        yield from _scan(text, SETUP, BASE_PROMPT, servers)
+    elif role in ("system", "developer"):
+        yield from _scan(text, IN_CONVERSATION, UNATTRIBUTED, servers)
+    else:
+        around = USER if role == "user" else UNATTRIBUTED
+        yield 0, around
+        yield from _reminder_cuts(text, _reminders(text), around, servers)
+
+
+def _plain_source(role: str, part: Part) -> Source:
+    if part.kind == "image":
+        return ATTACHED_IMAGES
+    if part.kind == "reasoning":
+        return Source("reasoning", "Reasoning")
+    if part.kind == "tool_call":
+        return Source("assistant", f"Calls to {part.name}")
+    if role == "agent":
+        return Source("assistant", "Messages between agents")
+    if part.kind == "text":
+        return Source("assistant", "Replies")
+    if part.name == "compaction":
+        return SUMMARY
+    if part.call_id or part.name.endswith(("_result", "_output")):
+        return UNPAIRED_RESULT
+    if part.name in ("document", "file", "input_file", "input_audio"):
+        return Source("user", "Attached documents")
+    if part.name in ("configuration_update", "compaction_trigger"):
+        return Source("context", "Settings")
+    return Source("assistant" if role == "assistant" else "unattributed", part.name or "Unknown")
+
+
+def _reminders(text: str) -> list[tuple[int, int]]:
+    """Each starts a line. One that quotes the tags, as an instruction file may, is still one."""
+    spans, start = [], None
+    for tag in REMINDER_TAG.finditer(text) if OPEN in text else ():
+        if tag[0] == OPEN:
+            if start is None and text[tag.start() - 1 : tag.start()] in ("", "\n"):
+                start = tag.start()
+        elif start is not None and ("\n" in tag[0] or tag.end() == len(text)):
+            spans.append((start, tag.end()))
+            start = None
+    return spans
+
+
+def _trailing(text: str) -> list[tuple[int, int]]:
+    """Only those at the end of a result were added by the client."""
+    spans = _reminders(text)
+    first, end = len(spans), len(text)
+    while first and spans[first - 1][1] == end:
+        first -= 1
+        end = spans[first][0]
+    return spans[first:]
+
+
+def _reminder_cuts(
+    text: str, spans: list[tuple[int, int]], around: Source, servers: frozenset[str]
+) -> Iterator[Cut]:
+    for start, end in spans:
+        close = text.rindex(CLOSE, start, end)
+        inner = text[start + len(OPEN) : close].lstrip()
+        offset = close - len(inner)
+        cuts = _scan(inner, IN_CONVERSATION, UNATTRIBUTED, servers)
+        # The tags go with what they wrap.
+        yield from ((offset + at if at else start, source) for at, source in cuts)
+        yield end, around
+
+
+def _scan(
+    text: str,
+    markers: tuple[Marker, ...],
+    unmarked: Source,
+    servers: frozenset[str],
+) -> Iterator[Cut]:
+    """Text that runs several sources together, each beginning with its marker."""
+    found: list[tuple[int, Marker, Source]] = []
+    for match in _finder(markers, "^").finditer(text):
+        marker, source = _named(markers, match)
+        within = found[-1][1].extent if found else "open"
+        if within != "rest" and (within != "files" or marker.extent == "files"):
+            found.append((match.start(), marker, source))
+    yield 0, unmarked
+    for (at, marker, source), stop in zip(
+        found, [*(f[0] for f in found[1:]), len(text)], strict=False
+    ):
+        blank = BLANK_LINE.search(text, at, stop) if marker.extent == "paragraph" else None
+        own_end = blank.end() if blank else stop
+        yield from _marked_cuts(text, at, own_end, marker, source, servers)
+        if blank:
+            yield own_end, unmarked
+
+
+def _marked_cuts(
+    text: str, start: int, end: int, marker: Marker, source: Source, servers: frozenset[str]
+) -> Iterator[Cut]:
+    yield start, source
+    if marker.items:
+        for at, item in SPLITTERS[marker.items](text[start:end], source, servers):
+            yield start + at, item
+
+
+@cache
+def _finder(markers: tuple[Marker, ...], anchor: str = "") -> re.Pattern[str]:
+    """One pass finds any of the markers. Compiled on first use: a launch does not wait for it."""
+    choices = "|".join(f"(?P<m{n}>{marker.pattern})" for n, marker in enumerate(markers))
+    return re.compile(f"{anchor}(?:{choices})", re.M)
+
+
+def _named(markers: tuple[Marker, ...], match: re.Match[str]) -> tuple[Marker, Source]:
+    assert match.lastgroup is not None
+    assert match.lastindex is not None
+    marker = markers[int(match.lastgroup[1:])]
+    label = match[match.lastindex + 1] if marker.label == "{}" else marker.label
+    return marker, Source(marker.category, label)

@@ -1,0 +1,139 @@
+"""Did a secret leave my machine?
+
+The scrubber has already put a placeholder in its stead, so no value is ever seen here. Only what
+a request itself carried counts: the context rebuilt for a WebSocket turn was not sent again.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from prompttap.insights.cost import NEVER_SENT
+from prompttap.insights.sources.calls import verb_and_subject
+from prompttap.insights.sources.paths import relative, working_directory
+from prompttap.insights.sources.segments import segments_of, system_segments_of
+from prompttap.insights.wording import counted
+from prompttap.model.entry import Entry, Finding, Location, Section
+from prompttap.model.exchange import Redaction
+from prompttap.model.prompt import Message, Part, Prompt
+
+MOST_SECRETS = 100
+
+
+@dataclass(slots=True)
+class Sightings:
+    """Of one secret, in the requests that either all left or all stayed."""
+
+    first: int
+    where: str = ""
+    location: Location | None = None
+    why_kept: str = ""
+    count: int = 0
+
+
+class Leaks:
+    def __init__(self) -> None:
+        self._sightings: dict[Redaction, dict[bool, Sightings]] = {}
+        self._counted: dict[int, set[Redaction]] = {}
+        self._overflowed = False
+
+    def ended(self, entry: Entry) -> None:
+        why_kept = _why_kept(entry)
+        for secret in entry.exchange.redactions:
+            if secret.kind != "secret":
+                continue
+            if secret not in self._sightings and len(self._sightings) >= MOST_SECRETS:
+                self._overflowed = True
+                continue
+            by_fate = self._sightings.setdefault(secret, {})
+            seen = by_fate.setdefault(not why_kept, Sightings(entry.id))
+            if entry.id <= seen.first:
+                seen.first, seen.why_kept = entry.id, why_kept
+                seen.where, seen.location = _locate(entry, secret.placeholder)
+            already = self._counted.setdefault(entry.id, set())
+            seen.count += secret not in already
+            already.add(secret)
+
+    def rescrubbed(self, entry: Entry) -> None:
+        if entry.exchange.outcome.ended:
+            self.ended(entry)
+
+    def evicted(self, entry: Entry) -> None:
+        self._counted.pop(entry.id, None)
+
+    def findings(self) -> Iterator[Finding]:
+        for secret, by_fate in self._sightings.items():
+            seen = by_fate.get(True) or by_fate[False]
+            yield Finding("secret", "error", _sentence(secret, seen), seen.first, seen.location)
+        if self._overflowed:
+            yield Finding(
+                "secret", "error", f"Requests held more secrets than the {MOST_SECRETS} named."
+            )
+
+
+def _why_kept(entry: Entry) -> str:
+    if entry.exchange.synthetic:
+        return "the offline stub answered"
+    return "it was never forwarded" if entry.exchange.outcome in NEVER_SENT else ""
+
+
+def _sentence(secret: Redaction, seen: Sightings) -> str:
+    name = f"{secret.name} from {secret.origin}" if secret.origin else secret.name
+    place, again = f"request {seen.first}, in {seen.where}", seen.count - 1
+    if seen.why_kept:
+        more = f", and in {counted(again, 'more request')}" if again else ""
+        return f"{name} was in {place}{more}; {seen.why_kept}, so it did not leave this machine."
+    resent = f", and was resent {'once' if again == 1 else counted(again, 'time')}" if again else ""
+    return f"{name} first left in {place}{resent}."
+
+
+def _locate(entry: Entry, placeholder: str) -> tuple[str, Location | None]:
+    prompt = entry.prompt
+    if prompt is None:
+        return "its body", None
+    sections: dict[Section, tuple[Message, ...]] = {
+        "system": prompt.system,
+        "messages": prompt.messages,
+    }
+    for section, messages in sections.items():
+        for item, message in enumerate(messages):
+            for index, part in enumerate(message.parts):
+                if placeholder in part.text or placeholder in part.extra:
+                    location = Location(entry.id, section, item, index)
+                    return _describe(prompt, message, location, placeholder), location
+    for item, tool in enumerate(prompt.tools):
+        if placeholder in tool.description + tool.schema + tool.extra:
+            return f"the definition of tool {tool.name}", Location(entry.id, "tools", item)
+    for name, value in {**prompt.parameters, **prompt.unmodelled}.items():
+        if placeholder in json.dumps(value):
+            return f"parameter {name}", Location(entry.id, "parameters")
+    return "its body", None
+
+
+def _describe(prompt: Prompt, message: Message, location: Location, placeholder: str) -> str:
+    part, root = message.parts[location.part], working_directory(prompt)
+    if part.kind == "tool_call":
+        return f"the arguments of {_call(part, root)}"
+    segments = message.derive(system_segments_of if location.section == "system" else segments_of)
+    at = part.text.find(placeholder)
+    _, _, category, label = next(s for s in segments[location.part] if at < s.end)
+    if category == "tool_results" and part.call_id:
+        parts = (other for each in prompt.messages for other in each.parts)
+        call = next((p for p in parts if p.kind == "tool_call" and p.call_id == part.call_id), None)
+        return f"the result of {_call(call, root)}" if call else "a tool's result"
+    named = {
+        "instructions": relative(label, root),
+        "memory": relative(label, root),
+        "skills": f"skill {label}",
+        "hooks": f"the output of hook {label}",
+        "mcp": f"the instructions of MCP server {label}",
+        "base_prompt": "the system prompt",
+        "user": "a user message",
+        "context": f"injected context ({label})",
+    }
+    return named.get(category, f"message {location.item + 1} ({message.role})")
+
+
+def _call(call: Part, root: str) -> str:
+    verb, subject = verb_and_subject(call, root)
+    return f"{verb}({subject})" if subject else verb

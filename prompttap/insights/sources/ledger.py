@@ -1,0 +1,124 @@
+"""What each source has cost over a session, subagents' copies included.
+
+A request is entered when someone asks, or just before it is evicted, so that a turn pays nothing
+for it and the sums outlive the ring.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from prompttap.insights.cost import billed_usage, rates_of
+from prompttap.insights.sources.layout import Block, Layout
+from prompttap.insights.sources.markers import Category, Source
+from prompttap.insights.sources.shares import Shares, share_out, whole_numbers
+from prompttap.model.entry import Entry, Location
+from prompttap.model.prompt import Message
+
+MOST_SOURCES = 4000
+EARLIER = "Earlier, no longer itemised"
+NAMED_BY_CONTENT = ("tool_results", "images")
+
+Witness = Callable[[Entry, Sequence[Message]], None]
+"""Told of each request that is entered, with the messages that are new in its thread."""
+
+
+@dataclass(slots=True)
+class Tally:
+    tokens: float = 0.0
+    dollars: float | None = None
+    """Over the requests that have a price."""
+    resent: int = -1
+    """How many requests carried it after the first."""
+    last_request: int = 0
+    block: Block | None = None
+    """Where it stands in `last_request`."""
+
+    @property
+    def location(self) -> Location | None:
+        return self.block.location(self.last_request) if self.block else None
+
+
+def combined(tallies: Sequence[Tally]) -> Tally:
+    """Resent as often as the most resent of them, and found where the first is."""
+    if len(tallies) == 1:
+        return tallies[0]
+    priced = [tally.dollars for tally in tallies if tally.dollars is not None]
+    return replace(
+        tallies[0] if tallies else Tally(),
+        tokens=sum(tally.tokens for tally in tallies),
+        dollars=sum(priced) if priced else None,
+        resent=max((tally.resent for tally in tallies), default=0),
+    )
+
+
+class Ledger:
+    def __init__(self, held: Mapping[int, Entry], witness: Witness) -> None:
+        self.tallies: dict[Source, Tally] = defaultdict(Tally)
+        self.growth: dict[int, dict[Category, int]] = {}
+        """Tokens by category, for each entered request that is still held."""
+        self.waiting: set[int] = set()
+        self._held = held
+        self._witness = witness
+        self._entering: dict[str, Layout] = defaultdict(Layout)
+        self._viewing: dict[str, Layout] = defaultdict(Layout)
+        self._outlives_ring = False
+
+    def settle(self) -> None:
+        for request in sorted(self.waiting):
+            self.waiting.remove(request)
+            self._enter(self._held[request])
+
+    def shares(self, entry: Entry) -> Shares:
+        assert entry.prompt is not None
+        layout = self._viewing[entry.place.thread]
+        layout.seek(entry.prompt, entry.place.kind)
+        return share_out(layout, billed_usage(entry), rates_of(entry))
+
+    def evict(self, entry: Entry) -> None:
+        if entry.id in self.waiting:
+            self.waiting.remove(entry.id)
+            self._enter(entry)
+        self._outlives_ring |= self.growth.pop(entry.id, None) is not None
+        if len(self.tallies) > MOST_SOURCES:
+            self._merge(lambda _, tally: tally.last_request <= entry.id)
+
+    def forget_thread(self, thread: str) -> None:
+        self._entering.pop(thread, None)
+        self._viewing.pop(thread, None)
+
+    def forget_wording(self) -> None:
+        """A secret was learned late, and a label made from a command may hold it."""
+        self._entering.clear()
+        self._viewing.clear()
+        if self._outlives_ring:
+            self._merge(lambda source, _: source.category in NAMED_BY_CONTENT)
+        else:
+            self.waiting.update(self.growth)
+            self.tallies.clear()
+            self.growth.clear()
+
+    def _enter(self, entry: Entry) -> None:
+        assert entry.prompt is not None
+        layout = self._entering[entry.place.thread]
+        self._witness(entry, layout.seek(entry.prompt, entry.place.kind))
+        tokens, dollars, firsts = share_out(layout, billed_usage(entry), rates_of(entry))
+        by_category: dict[Category, float] = defaultdict(float)
+        request = entry.id
+        for source, count in tokens.items():
+            by_category[source[0]] += count
+            tally = self.tallies[source]
+            tally.tokens += count
+            tally.resent += 1
+            tally.last_request, tally.block = request, firsts.get(source)
+            if dollars:
+                tally.dollars = (tally.dollars or 0.0) + dollars[source]
+        rounded = whole_numbers(list(by_category.values()))
+        self.growth[request] = dict(zip(by_category, rounded, strict=True))
+
+    def _merge(self, goes: Callable[[Source, Tally], bool]) -> None:
+        for source, tally in list(self.tallies.items()):
+            if source.label != EARLIER and goes(source, tally):
+                into = Source(source.category, EARLIER)
+                self.tallies[into] = combined([self.tallies[into], tally])
+                del self.tallies[source]

@@ -1,0 +1,68 @@
+"""A whole capture at a glance: totals, the bill by source, the findings and any gaps."""
+
+from collections import defaultdict
+
+from prompttap.insights.analysis import Analysis
+from prompttap.insights.sources.ledger import Tally, combined
+from prompttap.insights.sources.markers import Source
+from prompttap.insights.wording import listed
+from prompttap.model.document import Json
+from prompttap.model.entry import Entry
+from prompttap.model.exchange import Outcome
+from prompttap.views.figures import finding_view, totals_view
+from prompttap.views.sources import bill_view
+
+MOST_NAMED = 8
+UNFINISHED = (Outcome.CUT, Outcome.CANCELLED, Outcome.PENDING, Outcome.HELD)
+
+
+def report_view(analysis: Analysis) -> Json:
+    entries = analysis.capture.entries
+    clients = {entry.place.session: entry.place.client for entry in entries.values()}
+    tallies: dict[Source, list[Tally]] = defaultdict(list)
+    for session in clients:
+        for source, tally in analysis.ledger(session).tallies.items():
+            tallies[source].append(tally)
+    bill = {source: combined(each) for source, each in tallies.items()}
+    for source, each in tallies.items():
+        if each[1:]:
+            bill[source].resent = sum(tally.resent for tally in each)
+    totals = analysis.totals
+    for_input = sum(tally.dollars or 0.0 for tally in bill.values())
+    priced = any(analysis.cost(entry) for entry in entries.values())
+    return {
+        "totals": totals_view(totals),
+        "sessions": [
+            {
+                "id": session,
+                "client": client,
+                "totals": totals_view(analysis.session_totals(session)),
+            }
+            for session, client in clients.items()
+        ],
+        "sources": [
+            {key: value for key, value in item.items() if key != "session_cost"}
+            for item in bill_view(analysis, bill)
+        ],
+        "output_cost": max(totals.cost + totals.synthetic_cost - for_input, 0.0)
+        if priced
+        else None,
+        "findings": [finding_view(finding) for finding in analysis.findings()],
+        "gaps": [*analysis.capture.gaps, *_gaps(list(entries.values()))],
+    }
+
+
+def _gaps(entries: list[Entry]) -> list[str]:
+    """One line for each reason, however many requests share it."""
+    requests: dict[str, list[str]] = defaultdict(list)
+    for entry in entries:
+        exchange = entry.exchange
+        unfinished = [f"the reply is incomplete ({exchange.outcome})"] * (
+            exchange.outcome in UNFINISHED
+        )
+        for reason in dict.fromkeys((*unfinished, *exchange.gaps, *entry.problems)):
+            requests[reason].append(str(entry.id))
+    return [
+        f"Request{'s' * bool(ids[1:])} {listed(ids, MOST_NAMED)}: {reason.rstrip('.')}."
+        for reason, ids in requests.items()
+    ]

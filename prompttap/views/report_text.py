@@ -1,0 +1,96 @@
+"""A report as a terminal shows it. The caller makes the lines printable."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from prompttap.insights.wording import UNSPENT, counted, dollars
+from prompttap.model.document import Json
+
+SOURCES_IN_CATEGORY = 8
+LABEL_WIDTH = 52
+HEADINGS = {
+    "base_prompt": "Base prompt",
+    "instructions": "Instruction files",
+    "mcp": "MCP servers",
+    "tools": "Tool definitions",
+    "tool_results": "Tool results",
+    "context": "Injected context",
+}
+
+
+def report_lines(report: Json) -> Iterator[str]:
+    yield from _totals(report["totals"], len(report["sessions"]))
+    if report["gaps"]:
+        yield from ("", "Gaps in the capture", *(f"  {gap}" for gap in report["gaps"]))
+    if report["sources"]:
+        yield from ("", *_bill(report))
+    yield from ("", "Findings" if report["findings"] else "No findings.")
+    for finding in report["findings"]:
+        yield f"  {finding['severity']:<8} {finding['message']}"
+        yield from (f"{'':11}{line}" for line in finding["detail"].splitlines())
+
+
+def _totals(totals: Json, sessions: int) -> Iterator[str]:
+    usage, synthetic = totals["usage"], totals["synthetic_requests"]
+    written = usage["cache_write_5m"] + usage["cache_write_1h"]
+    yield f"{counted(totals['requests'], 'request')} in {counted(sessions, 'session')}"
+    yield (
+        f"Input   {counted(usage['input'], 'token')}: {usage['cache_read']:,} read from the cache, "
+        f"{written:,} written to it, {usage['fresh_input']:,} fresh"
+    )
+    yield f"Output  {counted(usage['output'], 'token')}"
+    lacking = f"no price or no usage for {counted(totals['unpriced'], 'request')}"
+    if totals["unpriced"] and not totals["cost"]:
+        yield f"Cost    unknown: {lacking}"
+    elif totals["cost"] or not synthetic:
+        yield f"Cost    {dollars(totals['cost'])} at list prices, which a subscription does not pay"
+        if totals["unpriced"]:
+            yield f"        Partial: {lacking}"
+    if synthetic:
+        would = totals["synthetic_cost"]
+        spent = "nothing was spent" + f" ({dollars(would)}{UNSPENT})" * bool(would)
+        yield f"Offline {counted(synthetic, 'request')} with synthetic usage: {spent}"
+
+
+def _bill(report: Json) -> Iterator[str]:
+    categories: dict[str, list[Json]] = defaultdict(list)
+    for item in sorted(report["sources"], key=_importance):
+        categories[item["category"]].append(item)
+    sums = {category: _sum(items) for category, items in categories.items()}
+    cost = "would cost" if report["totals"]["synthetic_requests"] else "cost"
+    yield _columns("Bill by source (estimates)", "tokens", "share", "resent", cost)
+    for category in sorted(sums, key=lambda name: _importance(sums[name])):
+        items = categories[category]
+        yield _row(HEADINGS.get(category, category.capitalize()), sums[category])
+        shown = items if len(items) <= SOURCES_IN_CATEGORY + 1 else items[:SOURCES_IN_CATEGORY]
+        yield from (_row(f"  {item['label']}", item) for item in shown)
+        if rest := items[len(shown) :]:
+            yield _row("  The rest (see --json)", _sum(rest))
+    output = f"{report['totals']['usage']['output']:,}"
+    yield _columns("Output and fees", output, "", "", _price(report["output_cost"]))
+
+
+def _importance(item: Json) -> tuple[float, int]:
+    return -(item["cost"] or 0), -item["tokens"]
+
+
+def _sum(items: list[Json]) -> Json:
+    costs = [item["cost"] for item in items if item["cost"] is not None]
+    figures = {key: sum(item[key] for item in items) for key in ("tokens", "share")}
+    return {**figures, "cost": sum(costs) if costs else None}
+
+
+def _row(label: str, item: Json) -> str:
+    figures = f"{item['tokens']:,}", f"{item['share']:.1%}", str(item.get("resent", ""))
+    return _columns(label, *figures, _price(item["cost"]))
+
+
+def _price(cost: float | None) -> str:
+    return "-" if cost is None else dollars(cost)
+
+
+def _columns(label: str, tokens: str, share: str, resent: str, cost: str) -> str:
+    label = label.replace("\n", " ").replace("\t", " ")
+    if len(label) > LABEL_WIDTH:
+        label = f"{label[:20]}…{label[21 - LABEL_WIDTH :]}"
+    return f"{label:<{LABEL_WIDTH}} {tokens:>12} {share:>6} {resent:>6} {cost:>10}"
