@@ -94,3 +94,18 @@ def build_reply(
         first_token=folded.first_token,
         unmodelled=folded.unmodelled((*_MODELLED, *modelled)),
     )
+
+
+def write_usage(usage: Usage | None, sent: str, received: str) -> Json:
+    """The inverse of `read_usage`."""
+    usage = usage or Usage()
+    return {
+        sent: usage.input,
+        f"{sent}_details": {
+            "cached_tokens": usage.cache_read,
+            "cache_write_tokens": usage.cache_write,
+        },
+        received: usage.output,
+        f"{received}_details": {"reasoning_tokens": usage.reasoning},
+        "total_tokens": usage.input + usage.output,
+    }

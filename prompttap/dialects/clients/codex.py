@@ -27,13 +27,13 @@ def identify(headers: Mapping[str, str], prompt: Prompt | None, body: Document) 
         in_body.get(_TURN_METADATA) or (None if frozen else headers.get(_TURN_METADATA))
     )
 
-    def stated(key: str, header: str) -> str:
+    def stated(key: str, header: str = "") -> str:
         in_request = turn.get(key) or in_body.get(key) or in_body.get(header)
         return as_text(in_request) or headers.get(header, "")
 
     parent = stated("parent_thread_id", "x-codex-parent-thread-id")
     request_kind = as_text(turn.get("request_kind"))
-    source = stated("thread_source", "")
+    source = stated("thread_source")
     last = prompt.messages[-1].parts if prompt and prompt.messages else ()
     if body.get("generate") is False:
         kind = Kind.WARMUP
@@ -45,9 +45,10 @@ def identify(headers: Mapping[str, str], prompt: Prompt | None, body: Document) 
         kind = Kind.TITLE
     elif request_kind not in ("", "turn"):
         kind = Kind.SIDE
-    elif parent or source == "subagent" or stated("", "x-openai-subagent"):
+    elif parent or source == "subagent" or stated("subagent_kind", "x-openai-subagent"):
         kind = Kind.SUBAGENT
     else:
         kind = Kind.MAIN
     session, thread = stated("session_id", "session-id"), stated("thread_id", "thread-id")
-    return Identity("Codex", kind, session, thread, parent, stated("turn_id", ""))
+    user_turn = stated("root_turn_id") or stated("turn_id")  # A subagent has turns of its own.
+    return Identity("Codex", kind, session, thread, parent, user_turn)

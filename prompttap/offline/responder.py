@@ -1,0 +1,106 @@
+"""Chooses the answer to each model request. No I/O.
+
+Only the agent's own work uses up the script: a title, a warm-up or a compaction never does.
+"""
+
+from collections import deque
+from dataclasses import replace
+from typing import NamedTuple
+
+from prompttap.dialects import Dialect, Folded, anthropic_messages, openai_responses, turns
+from prompttap.dialects.clients import identify
+from prompttap.dialects.folding import present
+from prompttap.dialects.writers import WRITERS
+from prompttap.model.document import Document, Json, Piece
+from prompttap.model.entry import Kind
+from prompttap.model.http import Headers
+from prompttap.model.prompt import Prompt
+from prompttap.offline.meter import Meter
+from prompttap.offline.script import Failure, Script, ScriptEntry
+from prompttap.offline.stock import COMPACTED, stock_reply
+
+_MAX_REMEMBERED = 256
+_MAX_REMEMBERED_BYTES = 8 * 2**20
+
+
+class Answer(NamedTuple):
+    body: Json | Failure
+    prompt: Prompt
+    delay: float
+
+
+class _Turn(NamedTuple):
+    document: Document
+    output: tuple[Piece, ...]
+    size: int
+
+
+class Responder:
+    def __init__(self, script: Script) -> None:
+        self._meter = Meter()
+        self._turns: dict[str, _Turn] = {}
+        """The latest responses that a request may continue, by id."""
+        self._waiting: dict[str, deque[tuple[int, ScriptEntry]]] = {}
+        """Unused entries with their places in the script, by `when`."""
+        for place, entry in enumerate(script):
+            self._waiting.setdefault(entry.when, deque()).append((place, entry))
+
+    def answer(
+        self, dialect: Dialect, path: str, headers: Headers, body: Json, size: int
+    ) -> Answer:
+        document = Document.of(body)
+        if earlier := self._turns.get(turns.continued_response(document) or ""):
+            document = turns.with_history(document, earlier.document, earlier.output)
+        prompt = dialect.parse_request(document, path)
+        if path.endswith("/compact"):
+            own = self._written(dialect, ScriptEntry(COMPACTED), prompt)
+            return Answer(own | {"object": "response.compaction"}, prompt, 0)
+        kind = identify(headers, prompt, document).kind
+        entry = self._take_entry(prompt, kind) or ScriptEntry(stock_reply(prompt, kind))
+        if isinstance(entry.answer, Failure):
+            return Answer(entry.answer, prompt, entry.delay)
+        response = self._written(dialect, entry, prompt)
+        continuable = body.get("store") is not False or body.get("type") == "response.create"
+        if dialect is openai_responses.DIALECT and continuable:
+            output = turns.output_pieces(Folded(response))
+            self._remember(str(response["id"]), _Turn(document, output, size))
+        return Answer(response, prompt, entry.delay)
+
+    def _take_entry(self, prompt: Prompt, kind: Kind) -> ScriptEntry | None:
+        if not kind.converses:
+            return None
+        cue = self._latest_cue(prompt)
+        if cue not in self._waiting:
+            return None
+        _, entry = self._waiting[cue].popleft()
+        if not self._waiting[cue]:
+            del self._waiting[cue]
+        return entry
+
+    def _latest_cue(self, prompt: Prompt) -> str:
+        """A forked subagent holds its parent's cue too, but its own comes later."""
+        cues = [cue for cue in self._waiting if cue]
+        for message in reversed((*prompt.system, *prompt.messages)) if cues else ():
+            if message.role == "assistant":  # The call that starts a subagent quotes its task.
+                continue
+            # Codex sends a subagent's task as an opaque payload, which offline is still plain.
+            told = "\n".join(p.text + (p.data if p.kind == "other" else "") for p in message.parts)
+            if found := [cue for cue in cues if cue in told]:
+                return min(found, key=lambda cue: self._waiting[cue][0][0])
+        return ""
+
+    def _written(self, dialect: Dialect, entry: ScriptEntry, prompt: Prompt) -> Json:
+        reply = entry.answer
+        assert not isinstance(reply, Failure)
+        by_markers = dialect is anthropic_messages.DIALECT
+        usage = self._meter.charge(prompt, reply.parts, by_markers=by_markers)
+        body = WRITERS[dialect].body(replace(reply, usage=reply.usage or usage), prompt)
+        if entry.own and entry.own.dialect is dialect:
+            return entry.own.body | body | present(entry.own.body)
+        return body
+
+    def _remember(self, response_id: str, turn: _Turn) -> None:
+        self._turns[response_id] = turn
+        held = sum(each.size for each in self._turns.values()) - turn.size
+        while len(self._turns) > _MAX_REMEMBERED or held > _MAX_REMEMBERED_BYTES:
+            held -= self._turns.pop(next(iter(self._turns))).size

@@ -1,0 +1,197 @@
+"""The replies that a user writes for `--script`. All of a script is checked before launch."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+from prompttap.dialects import Dialect, Folded
+from prompttap.dialects.values import as_items, written
+from prompttap.dialects.writers import WRITERS
+from prompttap.model.document import Json
+from prompttap.model.errors import PromptTapError
+from prompttap.model.prompt import Part, Reply, Usage
+
+MAX_MEBIBYTES = 64
+_MAX_DELAY = 3600
+_CONTENT_KEYS = ("text", "reasoning", "tool_calls")
+_USAGE_KEYS = (
+    "fresh_input",
+    "cache_read",
+    "cache_write_5m",
+    "cache_write_1h",
+    "output",
+    "reasoning",
+)
+_TYPE_NAMES = {str: "a string", dict: "an object", list: "an array"}
+_HEADER = re.compile(r"(?!content-(?:length|encoding)|transfer-encoding)[\w-]+:[ -~]*", re.ASCII)
+_SPACE = re.compile(r"\s*")
+
+T = TypeVar("T", str, Json, list[Any])
+
+
+class Failure(NamedTuple):
+    status: int
+    message: str
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+class OwnBody(NamedTuple):
+    dialect: Dialect
+    body: Json
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptEntry:
+    answer: Reply | Failure
+    own: OwnBody | None = None
+    """What `answer` was read from; a request in the same dialect gets this."""
+    when: str = ""
+    delay: float = 0
+
+
+Script = tuple[ScriptEntry, ...]
+
+
+class _Invalid(Exception):
+    """Its message completes "entry N: …"."""
+
+
+def load_script(path: Path | str) -> Script:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_MEBIBYTES * 2**20 + 1)
+    except OSError as error:
+        raise PromptTapError(f"cannot read script {path}: {error.strerror}") from error
+    if len(data) > MAX_MEBIBYTES * 2**20:
+        raise PromptTapError(f"script {path} is larger than {MAX_MEBIBYTES} MiB")
+    try:
+        values = list(_json_values(data.decode(json.detect_encoding(data))))
+    except ValueError as error:
+        raise PromptTapError(f"script {path} is not valid JSON: {error}") from error
+    except RecursionError as error:
+        raise PromptTapError(f"script {path} is nested too deeply") from error
+    if not values:
+        raise PromptTapError(f"script {path} is empty")
+    entries = []
+    for number, value in enumerate(as_items(values[0]) if len(values) == 1 else values, 1):
+        try:
+            entries.append(_entry(value))
+        except _Invalid as error:
+            raise PromptTapError(f"script {path}, entry {number}: {error}") from error
+    return tuple(entries)
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    """One value after another, so that JSON and JSON Lines read alike."""
+    decoder = json.JSONDecoder(parse_constant=_refuse_constant)
+    at = 0
+    while (space := _SPACE.match(text, at)) and space.end() < len(text):
+        value, at = decoder.raw_decode(text, space.end())
+        yield value
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"it holds {name}")
+
+
+def _entry(value: Any) -> ScriptEntry:
+    if isinstance(value, str):
+        value = {"text": value}
+    if not isinstance(value, dict):
+        raise _Invalid("must be a string or an object")
+    fields = dict(value)
+    when = _typed(fields.pop("when", ""), str, "when")
+    delay = fields.pop("delay", 0)
+    if type(delay) not in (int, float) or not 0 <= delay <= _MAX_DELAY:
+        raise _Invalid(f"delay must be from 0 to {_MAX_DELAY} seconds")
+    if own := _own_body(fields):
+        return ScriptEntry(own.dialect.parse_reply(Folded(own.body)), own, when, delay)
+    answer = _failure(fields) if "error" in fields else _reply(fields)
+    return ScriptEntry(answer, None, when, delay)
+
+
+def _own_body(fields: Json) -> OwnBody | None:
+    for dialect, writer in WRITERS.items():
+        key = writer.content_key
+        if key not in fields:
+            continue
+        if not isinstance(fields[key], list):
+            raise _Invalid(f'{key} must be an array, as in a response body; words go in "text"')
+        for index, item in enumerate(fields[key]):
+            name = f"{key}[{index}]"
+            _typed(item, dict, name)
+            if key == "choices":
+                _typed(item.get("message"), dict, f"{name}.message")
+            else:
+                _typed(item.get("type"), str, f"{name}.type")
+        return OwnBody(dialect, fields)
+    return None
+
+
+def _failure(fields: Json) -> Failure:
+    error = fields["error"]
+    details = error if isinstance(error, dict) else {"status": error}
+    status = details.get("status")
+    if type(status) is not int or not 400 <= status <= 599:
+        raise _Invalid('error needs a status from 400 to 599, as in {"error": {"status": 429}}')
+    _only(fields, ("error", "when", "delay"), " beside error")
+    _only(details, ("status", "message", "headers"), " in error")
+    given = _typed(details.get("headers", {}), dict, "error.headers")
+    headers = tuple((name.lower(), written(value).strip()) for name, value in given.items())
+    for name, value in headers:
+        if ":" in name or not _HEADER.fullmatch(f"{name}:{value}"):
+            raise _Invalid(f"error.headers cannot hold {json.dumps({name: value})}")
+    message = _typed(details.get("message", f"Scripted error {status}."), str, "error.message")
+    return Failure(status, message, headers)
+
+
+def _reply(fields: Json) -> Reply:
+    _only(fields, (*_CONTENT_KEYS, "error", "usage", "when", "delay"))
+    parts = []
+    if "reasoning" in fields:
+        parts.append(Part("reasoning", _typed(fields["reasoning"], str, "reasoning")))
+    if "text" in fields:
+        parts.append(Part("text", _typed(fields["text"], str, "text")))
+    for index, call in enumerate(_typed(fields.get("tool_calls", []), list, "tool_calls")):
+        parts.append(_call(call, f"tool_calls[{index}]"))
+    if not parts:
+        raise _Invalid("needs text, reasoning, tool_calls or error")
+    return Reply(parts=tuple(parts), usage=_usage(fields["usage"]) if "usage" in fields else None)
+
+
+def _call(call: Any, place: str) -> Part:
+    _only(_typed(call, dict, place), ("name", "arguments", "id"), f" in {place}")
+    name, arguments = call.get("name"), call.get("arguments", {})
+    if not isinstance(name, str) or not name:
+        raise _Invalid(f"{place} needs a name")
+    if not isinstance(arguments, dict | str):
+        raise _Invalid(f"{place}.arguments must be an object or a string")
+    return Part(
+        "tool_call", written(arguments), name, _typed(call.get("id", ""), str, f"{place}.id")
+    )
+
+
+def _usage(counts: Any) -> Usage:
+    _only(_typed(counts, dict, "usage"), _USAGE_KEYS, " in usage")
+    for name, count in counts.items():
+        if type(count) is not int or count < 0:
+            raise _Invalid(f"usage.{name} must be a whole number, 0 or more")
+    usage = Usage(**counts)
+    if usage.reasoning > usage.output:
+        raise _Invalid("usage.reasoning is a share of usage.output, so cannot be more")
+    return usage
+
+
+def _typed(value: Any, expected: type[T], place: str) -> T:
+    if not isinstance(value, expected):
+        raise _Invalid(f"{place} must be {_TYPE_NAMES[expected]}")
+    return value
+
+
+def _only(fields: Json, known: Collection[str], where: str = "") -> None:
+    for key in fields:
+        if key not in known:
+            raise _Invalid(f"unknown key {json.dumps(key)}{where}; use {', '.join(known)}")
