@@ -114,8 +114,7 @@ class _Upstreams:
 
 def _configured(provider: Provider, request: RouteRequest, serving: bool) -> str:
     url = request.environ.get(provider.variable, "").strip()
-    # A shell that was pointed at an earlier tap on this port names no gateway.
-    leftover = urls.is_tap(url, request.proxy_url) and (serving or provider.prefix in url)
-    if not url or leftover:
+    points_here = urls.is_tap if serving else provider.is_leftover
+    if not url or points_here(url, request.proxy_url):
         return provider.default
     return urls.checked(url, provider.variable, request.proxy_url)

@@ -22,6 +22,10 @@ class Provider(NamedTuple):
     def local_url(self, proxy_url: str) -> str:
         return proxy_url + self.prefix + self.version
 
+    def is_leftover(self, url: str, proxy_url: str) -> bool:
+        """A shell that was pointed at an earlier tap on this port names no gateway."""
+        return urls.is_tap(url, proxy_url) and self.prefix in url
+
     def has_endpoint(self, target: str) -> bool:
         rest = urls.without("/v1", target)
         return any(urls.below(endpoint, rest) is not None for endpoint in self.endpoints)

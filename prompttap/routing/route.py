@@ -26,6 +26,8 @@ class RouteRequest(NamedTuple):
     supplies_key: bool = False
     """The relay sets the credential, so the client must start without one of its own."""
     reveal_thinking: bool = False
+    tell: Callable[[str], None] = lambda _line: None
+    """Prints one line. Called only while no child has the terminal."""
 
 
 class Route(NamedTuple):

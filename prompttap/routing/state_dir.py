@@ -11,6 +11,8 @@ def state_dir(environ: Mapping[str, str] = os.environ) -> Path:
     base = environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_STATE_HOME", "")
     path = (Path(base) if os.path.isabs(base) else home(environ) / ".local/state") / "prompttap"
     path.mkdir(0o700, parents=True, exist_ok=True)
+    if not (ignore := path / ".gitignore").exists():
+        ignore.write_text("*\n")  # Some people keep their whole home in git.
     return path
 
 

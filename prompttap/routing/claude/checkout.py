@@ -1,0 +1,50 @@
+"""Where a directory sits in git, found without starting git."""
+
+import os
+from pathlib import Path
+
+_LOCAL = ".claude/settings.local.json"
+
+
+def work_tree(directory: Path) -> Path | None:
+    folders = (directory, *directory.parents)
+    return next((folder for folder in folders if os.path.exists(folder / ".git")), None)
+
+
+def common_dir(tree: Path) -> Path:
+    """The git directory that a work tree shares with its siblings."""
+    git_dir = tree / ".git"
+    try:
+        git_dir = tree / _line(git_dir).removeprefix("gitdir: ")
+        git_dir = git_dir / _line(git_dir / "commondir")
+    except OSError:
+        pass  # A plain checkout has neither file, and a submodule only the first.
+    return Path(os.path.realpath(git_dir))
+
+
+def local_files(directory: Path, home: Path) -> list[Path]:
+    """The local settings that a Claude started in `directory` reads, lowest in rank first."""
+    directory = Path(os.path.realpath(directory))
+    root = _main_checkout(directory)
+    if root is None or root in (directory, Path(os.path.realpath(home))) or not is_ours(root):
+        return [directory / _LOCAL]
+    return [directory / _LOCAL, root / _LOCAL]
+
+
+def is_ours(path: Path) -> bool:
+    return not hasattr(os, "geteuid") or path.stat().st_uid == os.geteuid()
+
+
+def _main_checkout(directory: Path) -> Path | None:
+    tree = work_tree(directory)
+    if tree is None or (tree / ".git").is_dir():
+        return tree
+    common = common_dir(tree)
+    if common.name == ".git" and common.is_dir():
+        return common.parent
+    is_of_bare_repository = (common / "worktrees").is_dir() and not (common / "index").exists()
+    return None if is_of_bare_repository else tree
+
+
+def _line(path: Path) -> str:
+    return os.fsdecode(path.read_bytes()).strip()

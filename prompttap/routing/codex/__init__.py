@@ -1,0 +1,106 @@
+"""Routes Codex by overriding one URL: that of the provider it would use anyway.
+
+None of its files is written and `model_provider` is never set, so a thread resumes with the tap
+or without it.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from prompttap.model.http import Destination, RequestHead
+from prompttap.routing import urls
+from prompttap.routing.arguments import Arguments
+from prompttap.routing.codex.config import override, read_config
+from prompttap.routing.codex.first_party import BACKEND_PATH, FirstParty
+from prompttap.routing.codex.target import Target, choose_target
+from prompttap.routing.environment import STAND_IN_KEY, find_program, loopback_bypass
+from prompttap.routing.route import Route, RouteRequest
+from prompttap.routing.uncaptured import Uncapturable, untapped
+
+_CLIENT = "Codex"
+_VALUED = (
+    *("-c", "--config", "-m", "--model", "-p", "--profile", "-s", "--sandbox", "-C", "--cd"),
+    *("-a", "--ask-for-approval", "-i", "--image", "--enable", "--disable", "--add-dir"),
+    *("--local-provider", "--remote", "--remote-auth-token-env", "--env"),
+)
+_HEADLESS = ("exec", "e", "review", "app-server", "mcp-server")
+_NO_MODEL = (
+    *("login", "logout", "mcp", "plugin", "completion", "update", "doctor", "sandbox", "debug"),
+    *("archive", "unarchive", "delete", "migrate-rollouts", "migrate-nfs-db", "features", "help"),
+    *("apply", "exec-server"),
+)
+_ELSEWHERE = ("agents", "queue", "remote-control", "cloud", "app")
+
+
+@contextmanager
+def route(request: RouteRequest) -> Iterator[Route]:
+    program = find_program("codex", request, "; install Codex, or add it to PATH")
+    with ExitStack() as stack:
+        try:
+            chosen = _tap(program, request, stack)
+        except Uncapturable as reason:
+            chosen = untapped(_CLIENT, program, request, reason)
+        yield chosen
+
+
+def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
+    arguments = Arguments.split(request.args)
+    command = arguments.first_word(_VALUED)
+    if command in _NO_MODEL:
+        # Some of these would save our override, or hand it to a program of the user's.
+        reason = Uncapturable(f"`codex {command}` calls no model")
+        return untapped(_CLIENT, program, request._replace(upstream=None), reason)
+    _require_foreground(command, arguments)
+    config = read_config(arguments, request)
+    first_party = stack.enter_context(closing(FirstParty(program, config, request)))
+    target = choose_target(config, arguments, request, first_party.has_chatgpt_login())
+
+    async def resolve(head: RequestHead) -> Destination:
+        rest = urls.below(BACKEND_PATH, head.target)
+        if rest is None:
+            rest = urls.below("/v1", head.target)
+        if request.upstream:
+            path = head.target if rest is None else f"/v1{rest}"
+            return Destination(urls.join_override(request.upstream, path, openai=True))
+        if target.upstream is None:
+            return await first_party.resolve(head, head.target if rest is None else rest)
+        if rest is None:  # Ollama's own API lies beside its /v1.
+            root = target.upstream.rstrip("/").removesuffix("/v1")
+            return Destination(urls.join(root, head.target))
+        return Destination(urls.join(target.upstream, rest))
+
+    ours = [word for name, value in target.overrides.items() for word in override(name, value)]
+    quiet = ["--no-daemon"] if _would_warn_of_daemon(command, arguments, request) else []
+    return Route(
+        client=_CLIENT,
+        argv=[program, *quiet, *arguments.options, *ours, *arguments.rest],
+        env={
+            **request.environ,
+            **target.env,
+            **loopback_bypass(request.environ),
+            **_stand_ins(target, request),
+        },
+        resolve=resolve,
+        upstreams=[target.upstream or first_party.likely_upstream()],
+        client_env=request.environ,
+        miss_hint=f"Codex called no model, or used a provider other than `{target.provider}`, "
+        "as a resumed thread does if it began with one",
+    )
+
+
+def _require_foreground(command: str | None, arguments: Arguments) -> None:
+    is_daemon = command == "app-server" and "daemon" in arguments.options
+    word = command if is_daemon or command in _ELSEWHERE else arguments.find("--remote", "--cloud")
+    if word:
+        raise Uncapturable(f"with `{word}` the session runs outside this command")
+
+
+def _would_warn_of_daemon(command: str | None, arguments: Arguments, request: RouteRequest) -> bool:
+    """Given any `-c`, the TUI runs without its shared daemon, and warns unless told to."""
+    return command not in _HEADLESS and not arguments.find("--no-daemon") and os.isatty(0)
+
+
+def _stand_ins(target: Target, request: RouteRequest) -> dict[str, str]:
+    needed = request.offline or request.supplies_key
+    return dict.fromkeys(target.key_variables, STAND_IN_KEY) if needed else {}
