@@ -61,6 +61,8 @@ class Entry:
     reply: Reply | None = None
     problems: tuple[str, ...] = ()
     """Why `prompt` or `reply` is missing or partial."""
+    rebuilt: int | None = None
+    """For a request that held only new items: how many leading messages earlier turns supplied."""
 
     @property
     def id(self) -> int:

@@ -85,12 +85,15 @@ class Breakpoints:
         self._held[flow.id] = waiting
         flow.outcome = Outcome.HELD
         try:
-            return await waiting
+            verdict = await waiting
+        except asyncio.CancelledError:
+            flow.end(Outcome.DROPPED, "The client gave up while this was held. It was never sent.")
+            raise
         finally:
             self._held.pop(flow.id, None)
-            if flow.outcome is Outcome.HELD:
-                flow.outcome = Outcome.PENDING
-                flow.restart_clock()
+        flow.outcome = Outcome.PENDING
+        flow.restart_clock()
+        return verdict
 
 
 def _swap(flow: Flow, original: bytes, body: bytes, reason: str) -> bytes:

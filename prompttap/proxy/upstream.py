@@ -5,6 +5,7 @@ import ssl
 from base64 import b64encode
 from collections.abc import AsyncIterator, Mapping
 from functools import lru_cache
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import httpx
@@ -100,7 +101,7 @@ class Upstreams:
         # The fastest level: compressing happens on the relay's thread.
         deflate = ClientPerMessageDeflateFactory(compress_settings={"level": 1})
         compressed = "permessage-deflate" in (header(headers, "sec-websocket-extensions") or "")
-        tls: dict[str, ssl.SSLContext] = {}
+        tls: dict[str, Any] = {}
         if address.secure:
             tls["ssl"] = await self.trust()
         if address.proxy and address.proxy.startswith("https:"):
@@ -125,7 +126,7 @@ class Body(httpx.AsyncByteStream):
     def __init__(self, chunks: AsyncIterator[bytes]) -> None:
         self._chunks = chunks
 
-    def __aiter__(self) -> AsyncIterator[bytes]:  # type: ignore[override]
+    def __aiter__(self) -> AsyncIterator[bytes]:
         return self._chunks
 
 

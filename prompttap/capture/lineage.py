@@ -1,0 +1,78 @@
+"""Finds the stored request that a new one grew from, by their messages alone."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from prompttap.model.entry import Entry
+from prompttap.model.prompt import Message, Part, Prompt
+
+_MOST_CANDIDATES = 64
+"""Of the requests that end in the same two messages, only the newest are looked at."""
+
+
+class Ancestor(NamedTuple):
+    entry: Entry
+    is_prefix: bool
+    """Otherwise only its last two messages recur: the history was trimmed or edited."""
+    answered: bool
+    """The new request goes on with this one's own reply."""
+    same_system: bool
+    repeats: bool
+    """The new request adds no message."""
+
+
+def _prints(items: Sequence[Message]) -> list[int]:
+    return [item.fingerprint for item in items]
+
+
+def _ending(messages: Sequence[Message], length: int) -> tuple[int, ...]:
+    return tuple(_prints(messages[max(0, length - 2) : length]))
+
+
+def _gist(parts: Sequence[Part]) -> set[str]:
+    return {part.call_id or part.text for part in parts if part.kind in ("text", "tool_call")}
+
+
+class Lineage:
+    def __init__(self, entries: Mapping[int, Entry]) -> None:
+        self._entries = entries
+        self._by_ending: dict[tuple[int, ...], list[int]] = defaultdict(list)
+
+    def remember(self, entry: Entry) -> None:
+        if key := self._key(entry):
+            self._by_ending[key].append(entry.id)
+
+    def forget(self, entry: Entry) -> None:
+        if key := self._key(entry):
+            self._by_ending[key].remove(entry.id)
+            if not self._by_ending[key]:
+                del self._by_ending[key]
+
+    @staticmethod
+    def _key(entry: Entry) -> tuple[int, ...]:
+        messages = entry.prompt.messages if entry.prompt and entry.place.kind.converses else ()
+        return _ending(messages, len(messages))
+
+    def ancestors(
+        self, prompt: Prompt, eligible: Callable[[Entry], bool]
+    ) -> Iterator[list[Ancestor]]:
+        """In groups that reach equally far into `prompt`: the furthest first, newest first."""
+        for length in range(len(prompt.messages), 0, -1):
+            ids = self._by_ending.get(_ending(prompt.messages, length), ())
+            entries = [self._entries[each] for each in ids[: -_MOST_CANDIDATES - 1 : -1]]
+            if group := [_compare(entry, prompt, length) for entry in entries if eligible(entry)]:
+                yield group
+
+
+def _compare(entry: Entry, prompt: Prompt, length: int) -> Ancestor:
+    assert entry.prompt is not None
+    earlier, later = entry.prompt.messages, prompt.messages
+    following = [part for message in later[length : length + 3] for part in message.parts]
+    return Ancestor(
+        entry,
+        is_prefix=len(earlier) == length and _prints(earlier) == _prints(later[:length]),
+        answered=bool(entry.reply and _gist(entry.reply.parts) & _gist(following)),
+        same_system=_prints(entry.prompt.system) == _prints(prompt.system),
+        repeats=length == len(later),
+    )

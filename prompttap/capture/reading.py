@@ -1,0 +1,67 @@
+"""Reads an exchange with its dialect. A parser that fails costs a sentence, never the exchange."""
+
+import json
+from dataclasses import replace
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from prompttap.dialects import Dialect, Folded, classify, dialect_for
+from prompttap.dialects.sse import read_event
+from prompttap.model.document import Document
+from prompttap.model.entry import Kind
+from prompttap.model.exchange import Exchange, Outcome
+from prompttap.model.prompt import Reply
+
+
+class Endpoint(NamedTuple):
+    path: str
+    dialect: Dialect | None = None
+    kind: Kind | None = None
+    """None where the request generates: its client then says what it is for."""
+
+
+def endpoint_of(exchange: Exchange, document: Document | None) -> Endpoint:
+    path = urlsplit(exchange.url).path
+    if exchange.transport == "websocket":
+        if not exchange.request_size:
+            return Endpoint(path, kind=Kind.CONNECTION)
+        if document and document.get("type") != "response.create":
+            return Endpoint(path, kind=Kind.CONNECTION if dialect_for(path) else Kind.UNKNOWN)
+    if known := classify(path):
+        return Endpoint(path, known[1], known[0])
+    generates = exchange.transport == "websocket" or exchange.method == "POST"
+    dialect = dialect_for(path) if generates else None
+    return Endpoint(path, dialect, None if dialect else Kind.UNKNOWN)
+
+
+def fold_response(exchange: Exchange, dialect: Dialect) -> Folded:
+    """Raises `ValueError` for a body that is neither a stream nor JSON."""
+    if exchange.streamed:
+        return dialect.fold(
+            [read_event(each, exchange.transport) for each in exchange.response_body]
+        )
+    return Folded(json.loads(exchange.response_body.joined().decode(errors="replace")))
+
+
+def failure(subject: str, error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"The {subject} body is not valid JSON ({error})."
+    if isinstance(error, RecursionError):
+        return f"The {subject} body is nested too deeply to parse."
+    return f"The {subject} could not be parsed: {type(error).__name__}: {error}"
+
+
+def settle(exchange: Exchange, reply: Reply | None) -> Exchange:
+    """The transport cannot tell a finished reply from a broken one; the reply itself can."""
+    whole = reply is not None and reply.finished and not reply.error
+    if exchange.outcome is Outcome.CANCELLED and whole and (exchange.status or 0) < 400:
+        # Clients hang up at the closing event, without waiting for the stream's end.
+        return replace(exchange, outcome=Outcome.COMPLETE, error="")
+    if exchange.outcome is Outcome.COMPLETE and exchange.streamed and not whole:
+        if reply and reply.error:
+            return replace(exchange, outcome=Outcome.CUT, error=reply.error)
+        if not exchange.gaps and (reply or not exchange.response_body.size):
+            return replace(
+                exchange, outcome=Outcome.CUT, error="The stream ended before its closing event."
+            )
+    return exchange

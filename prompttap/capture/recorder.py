@@ -1,0 +1,109 @@
+"""The border between the relay's thread and the capture's.
+
+The relay only appends to a list. The capture thread catches up when an exchange has ended or
+somebody asks a question, so a fault or a slow moment there never reaches the traffic.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from prompttap.capture.capture import Capture
+from prompttap.capture.transcribe import transcribe
+from prompttap.model.exchange import Outcome
+from prompttap.proxy.flow import Flow, Upload
+
+T = TypeVar("T")
+
+_LIVE_SHARE = 0.1
+"""Of the time, at most, goes to re-reading a reply that is still streaming."""
+
+
+@dataclass(slots=True)
+class _Progress:
+    flow: Flow
+    upload: Upload | None = None
+    state: tuple[object, ...] = ()
+    not_before: float = 0.0
+
+
+class Recorder:
+    def __init__(
+        self,
+        capture: Capture,
+        before_reading: Callable[[], None] = lambda: None,
+        *,
+        synthetic: bool = False,
+    ) -> None:
+        self._capture = capture
+        self._before_reading = before_reading
+        self._synthetic = synthetic
+        self._arrivals: deque[Flow] = deque()
+        self._open: list[_Progress] = []
+        self._stopped = False
+        self._thread = ThreadPoolExecutor(1, "capture")
+
+    def prepare(self, job: Callable[[], None]) -> Future[None]:
+        """Runs `job` on the capture thread, ahead of any flow that opens later."""
+        return self._thread.submit(job)
+
+    async def stop(self) -> None:
+        """Takes in what has ended, and nothing more after that."""
+        self._stopped = True
+        await self.ask(self._open.clear)
+
+    def opened(self, flow: Flow) -> None:
+        if not self._stopped:
+            self._arrivals.append(flow)
+
+    def ended(self) -> None:
+        self._thread.submit(self._catch_up)
+
+    async def ask(self, question: Callable[[], T]) -> T:
+        """Runs `question` on the capture thread, once all that has passed so far is in."""
+
+        def answer() -> T:
+            self._catch_up()
+            return question()
+
+        return await asyncio.wrap_future(self._thread.submit(answer))
+
+    async def open_flows(self) -> list[Flow]:
+        return await self.ask(lambda: [progress.flow for progress in self._open])
+
+    def _catch_up(self) -> None:
+        while self._arrivals:
+            self._open.append(_Progress(self._arrivals.popleft()))
+        self._open = [progress for progress in self._open if not self._advance(progress)]
+
+    def _advance(self, progress: _Progress) -> bool:
+        """Returns whether the flow is done with."""
+        flow, started = progress.flow, time.perf_counter()
+        outcome, upload = flow.outcome, flow.request
+        state = (outcome, upload, flow.status, len(flow.response))
+        if not outcome.ended:
+            too_soon = (
+                outcome is Outcome.PENDING
+                and state[:3] == progress.state[:3]
+                and started < progress.not_before
+            )
+            if not upload.complete or state == progress.state or too_soon:
+                return False
+        same_request = upload is progress.upload
+        progress.upload, progress.state = upload, state
+        try:
+            self._before_reading()
+            exchange = transcribe(flow, synthetic=self._synthetic)
+            outcome = exchange.outcome
+            self._capture.put(exchange, same_request=same_request)
+        except Exception as error:
+            # Only the type: the text may quote bytes that were not scrubbed yet.
+            self._capture.note_gap(
+                f"A request passed but was not captured: {type(error).__name__}."
+            )
+        progress.not_before = started + (time.perf_counter() - started) / _LIVE_SHARE
+        return outcome.ended

@@ -1,0 +1,78 @@
+"""The command line: parsing and printing only.
+
+Launch time is the child's waiting time, so each command imports what it needs when it runs.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+import typer
+
+from prompttap.cli import (
+    check,
+    claude,
+    codex,
+    diff,
+    export,
+    open_,
+    report,
+    root,
+    run,
+    serve,
+    view,
+)
+from prompttap.cli.arguments import arrange
+from prompttap.launch.console import say
+from prompttap.model.errors import PromptTapError
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "claude": claude.command,
+    "codex": codex.command,
+    "run": run.command,
+    "serve": serve.command,
+    "open": open_.command,
+    "view": view.command,
+    "export": export.command,
+    "report": report.command,
+    "diff": diff.command,
+    "check": check.command,
+}
+
+
+def _run(argv: list[str]) -> int:
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(invoke_without_command=True)(root.options)
+    for name, command in COMMANDS.items():
+        app.command(name)(command)
+    parser = typer.main.get_command(app)
+    ours, theirs = arrange(argv, parser)
+    try:
+        code = parser.main(ours, "prompttap", standalone_mode=False, obj=root.Invocation(theirs))
+    except PromptTapError as error:
+        say(str(error))
+        return error.exit_code
+    except typer.TyperException as error:
+        say(
+            f"{error.format_message()} (see prompttap --help; an agent's own arguments go after --)"
+        )
+        return 2
+    except (typer.Abort, KeyboardInterrupt):
+        return 130
+    return code if isinstance(code, int) else 0
+
+
+def main() -> NoReturn:
+    code = _run(sys.argv[1:])
+    # The server's threads may be mid-import or mid-stream, and there is nothing left to wait for.
+    if prices := sys.modules.get("prompttap.insights.prices"):
+        prices.PRICES.close()
+    with suppress(OSError, AttributeError):
+        sys.stdout.flush()
+    os._exit(code)

@@ -1,0 +1,10 @@
+import typer
+
+from prompttap.cli.root import tap
+
+
+def command(context: typer.Context) -> None:
+    """Run Claude Code behind the tap: prompttap claude -- ARGS"""
+    from prompttap.routing import claude
+
+    tap(context, claude.route)

@@ -1,0 +1,10 @@
+import typer
+
+from prompttap.cli.root import tap
+
+
+def command(context: typer.Context) -> None:
+    """Run Codex behind the tap: prompttap codex -- ARGS"""
+    from prompttap.routing import codex
+
+    tap(context, codex.route)

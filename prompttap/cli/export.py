@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from prompttap.cli.root import invocation
+from prompttap.export.target import check_target
+from prompttap.launch import console
+
+
+def command(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A .jsonl capture or a HAR.")],
+    out: Annotated[Path, typer.Argument(help="A .jsonl, .json, .har or .html file.")],
+    session: Annotated[str | None, typer.Option(metavar="ID", help="Only this session.")] = None,
+) -> None:
+    """Convert a capture to the format of OUT's suffix."""
+    from prompttap.export.converting import convert
+
+    options = invocation(context).options
+    target = check_target(out, lambda question: options.yes or console.ask(question))
+    line = convert(file, target, session, options.show_headers, quiet=options.quiet)
+    if not options.quiet:
+        console.say(line)

@@ -1,0 +1,10 @@
+import typer
+
+from prompttap.cli.root import tap
+
+
+def command(context: typer.Context) -> None:
+    """Run any program that reads a base URL: prompttap run -- COMMAND"""
+    from prompttap.routing import generic
+
+    tap(context, generic.run, answers_health=True)

@@ -1,0 +1,13 @@
+import typer
+
+from prompttap.cli.root import invocation, tap
+from prompttap.model.errors import PromptTapError
+
+
+def command(context: typer.Context) -> None:
+    """Run the proxy and the dashboard alone, until Ctrl-C."""
+    from prompttap.routing import generic
+
+    if invocation(context).args:
+        raise PromptTapError("serve starts no program: use `prompttap run -- COMMAND`")
+    tap(context, generic.serve, answers_health=True)

@@ -1,0 +1,122 @@
+"""Reads a HAR: ours whole, and anybody else's as far as HAR can say."""
+
+from base64 import b64decode
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from prompttap.capture.transcribe import frame_response
+from prompttap.dialects.turns import opens_turn
+from prompttap.export.contents import Contents
+from prompttap.export.facts import DAMAGE, as_bytes, expect, read_facts
+from prompttap.model.document import Json
+from prompttap.model.errors import PromptTapError
+from prompttap.model.exchange import Chunk, Chunks, Exchange, Outcome
+from prompttap.model.http import Headers
+
+
+def read(log: Json, name: str) -> Contents:
+    contents, number = Contents(), 0
+    try:
+        contents.read_about(log.get("_prompttap", {}))
+        entries = expect(log["entries"], list)
+        ours = all("_prompttap" in entry for entry in entries)
+        for number, entry in enumerate(entries, 1):  # noqa: B007 (an error names it)
+            contents.exchanges += [_ours(entry)] if ours else _foreign(entry)
+    except DAMAGE as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise PromptTapError(
+            f"{name} is a damaged HAR{f' at entry {number}' if number else ''}: {reason}"
+        ) from error
+    if not ours:
+        in_order = sorted(contents.exchanges, key=lambda each: each.started_at)
+        contents.exchanges = [replace(each, id=at) for at, each in enumerate(in_order, 1)]
+    return contents
+
+
+def _body(holder: Json | None) -> bytes:
+    text = (holder or {}).get("text") or ""
+    return (
+        b64decode(text)
+        if holder and holder.get("encoding") == "base64"
+        else text.encode(errors="backslashreplace")
+    )
+
+
+def _ours(entry: Json) -> Exchange:
+    facts = entry["_prompttap"]
+    sent = (
+        as_bytes(facts["request"])
+        if "request" in facts
+        else _body(entry["request"].get("postData"))
+    )
+    received = (
+        as_bytes(facts["response"]) if "response" in facts else _body(entry["response"]["content"])
+    )
+    return read_facts(facts, (sent,), received)
+
+
+def _headers(message: Json) -> Headers:
+    pairs = [
+        (each["name"].lower(), expect(each["value"], str)) for each in message.get("headers", ())
+    ]
+    # HTTP/2's pseudo-headers repeat the method and URL.
+    return tuple(pair for pair in pairs if not pair[0].startswith(":"))
+
+
+def _foreign(entry: Json) -> list[Exchange]:
+    request, response = entry["request"], entry["response"]
+    sent, received = _body(request.get("postData")), _body(response.get("content"))
+    status, headers = int(response["status"]), _headers(response)
+    # HAR does not time a body's parts, and a time of 0 is shown as unknown.
+    body, streamed = frame_response([Chunk(0, received)], headers)
+    outcome = (
+        Outcome.CUT if status <= 0 else Outcome.HTTP_ERROR if status >= 400 else Outcome.COMPLETE
+    )
+    sizes = {
+        "request": (sent, request.get("bodySize")),
+        "response": (received, response.get("content", {}).get("size")),
+    }
+    exchange = Exchange(
+        id=0,
+        started_at=datetime.fromisoformat(entry["startedDateTime"]).timestamp(),
+        method=expect(request["method"], str),
+        url=expect(request["url"], str),
+        transport="websocket" if status == 101 else "http",
+        request_headers=_headers(request),
+        request_body=(sent,),
+        request_size=len(sent),
+        status=status if status > 0 else None,
+        response_headers=headers,
+        response_body=body,
+        streamed=streamed,
+        duration=max(0, int(entry.get("time") or 0)) / 1000,
+        outcome=outcome,
+        error="" if status > 0 else "The HAR holds no response.",
+        gaps=tuple(
+            f"The {side} body is not in the HAR."
+            for side, (data, size) in sizes.items()
+            if not data and (size or 0) > 0
+        ),
+    )
+    return [exchange, *_turns(exchange, entry.get("_webSocketMessages") or [])]
+
+
+def _turns(handshake: Exchange, messages: list[Json]) -> Iterator[Exchange]:
+    turns: list[tuple[float, bytes, list[Chunk]]] = []
+    for message in messages:
+        at, frame = float(message["time"]), _body({"text": message["data"]})
+        if message["type"] == "send" and opens_turn(frame):
+            turns.append((at, frame, []))
+        elif message["type"] == "receive" and turns:
+            turns[-1][2].append(Chunk(max(0, at - turns[-1][0]), frame))
+    for started_at, frame, replies in turns:
+        yield replace(
+            handshake,
+            started_at=max(started_at, handshake.started_at),
+            request_body=(frame,),
+            request_size=len(frame),
+            response_body=Chunks.of(replies),
+            streamed=True,
+            duration=replies[-1].at if replies else None,
+        )

@@ -1,0 +1,71 @@
+"""In files, the home path becomes `~`: it names the user, and files get shared."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from prompttap.model.exchange import Exchange, Redaction
+from prompttap.model.http import Headers
+from prompttap.model.limits import MAX_BODY
+from prompttap.scrub.edits import Edit, edit_around_request, edit_text, splice
+from prompttap.scrub.scrubber import unique
+from prompttap.scrub.spelling import spelled
+
+HOME = Redaction("home-path", "identifier", "")
+
+_INSIDE_A_PATH = re.compile(rb"(?<!\\[nrt])(?<=[\w.~])")
+
+
+class HomeHider:
+    def __init__(self) -> None:
+        home = Path.home()
+        spellings = [spelled(str(home))] if home.name else []
+        if len(home.parts) > 2:  # Claude Code names its folder for a project after the path.
+            spellings.append(re.sub(r"[^A-Za-z0-9]", "-", str(home)).encode())
+        self._anchor = max(re.findall("[A-Za-z0-9]+", home.name), key=len, default="").encode()
+        self._patterns = [re.compile(rb"%s(?!\w|\.\w)" % spelling) for spelling in spellings]
+        self._slices: dict[bytes, bytes] = {}
+        self._remembered = 0
+        self._found = False
+
+    def _find(self, data: bytes) -> Sequence[Edit]:
+        if self._anchor not in data:
+            return ()
+        edits = sorted(
+            (found.start(), found.end(), b"~")
+            for pattern in self._patterns
+            for found in pattern.finditer(data)
+            if not _INSIDE_A_PATH.match(data, found.start())
+            # `/home/ann-marie` is somebody else's, but the dashed spelling goes on with a dash.
+            and (pattern is not self._patterns[0] or not data.startswith(b"-", found.end()))
+        )
+        self._found |= bool(edits)
+        return edits
+
+    def text(self, text: str) -> str:
+        return edit_text(text, self._find)
+
+    def _headers(self, headers: Headers) -> Headers:
+        return tuple([(name, self.text(value)) for name, value in headers])
+
+    def _slice(self, data: bytes) -> bytes:
+        hidden = self._slices.get(data)
+        if hidden is None:
+            hidden = self._slices[data] = splice(data, self._find(data))
+            self._remembered += len(data)
+        return hidden
+
+    def hide(self, exchange: Exchange) -> Exchange:
+        if self._remembered > MAX_BODY:
+            self._slices, self._remembered = {}, 0
+        self._found = False
+        hidden = replace(
+            edit_around_request(exchange, self._find),
+            request_headers=self._headers(exchange.request_headers),
+            response_headers=self._headers(exchange.response_headers),
+            request_body=tuple(map(self._slice, exchange.request_body)),
+        )
+        if self._found or hidden.request_body != exchange.request_body:
+            return replace(hidden, other_redactions=unique([*hidden.other_redactions, HOME]))
+        return hidden

@@ -1,0 +1,59 @@
+"""A plain array of whole requests and rebuilt responses, for `jq` and assertions."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from prompttap.export.contents import Tick
+from prompttap.export.facts import iso_time
+from prompttap.insights.analysis import Analysis
+from prompttap.model.entry import Entry
+from prompttap.views.rows import row_view
+from prompttap.views.text import document_slices
+from prompttap.views.wire import rebuilt_response, request_slices
+
+_FROM_THE_ROW = (
+    *("id", "session", "thread", "turn", "previous", "client", "kind", "model", "transport"),
+    *("status", "outcome", "error", "problems", "duration", "usage"),
+)
+
+
+def _response(entry: Entry) -> Any:
+    if (rebuilt := rebuilt_response(entry)) is not None:
+        return rebuilt
+    text = entry.exchange.response_body.joined().decode(errors="replace")
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text or None
+
+
+def _record(analysis: Analysis, entry: Entry) -> Iterator[str]:
+    exchange, row = entry.exchange, row_view(analysis, entry)
+    record = {name: row[name] for name in _FROM_THE_ROW} | {
+        "cost": None if exchange.synthetic else row["cost"],
+        "synthetic": exchange.synthetic,
+        "started_at": iso_time(exchange.started_at),
+        "method": exchange.method,
+        "url": exchange.url,
+        "dialect": entry.dialect or None,
+        "redacted": [each.name for each in (*exchange.redactions, *exchange.other_redactions)],
+        "request_headers": exchange.request_headers,
+        "response_headers": exchange.response_headers,
+        "response": _response(entry),
+    }
+    yield json.dumps(record).removesuffix("}") + ', "request": '
+    if entry.document:
+        yield "".join(document_slices(entry.document))
+    else:
+        yield json.dumps("".join(request_slices(entry)) or None)
+    yield "}"
+
+
+def render(analysis: Analysis, tick: Tick) -> Iterator[str]:
+    yield "["
+    for index, entry in enumerate(analysis.capture.entries.values()):
+        yield ",\n" if index else "\n"
+        yield from _record(analysis, entry)
+        tick()
+    yield "\n]\n"

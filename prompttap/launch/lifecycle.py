@@ -1,0 +1,160 @@
+"""The whole life of a run, on the main thread."""
+
+import os
+import signal
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from prompttap.export.target import check_target
+from prompttap.launch import console
+from prompttap.launch.browser import open_browser
+from prompttap.launch.child import Signals, Stopped, stop_signals
+from prompttap.launch.listener import listen, url_of
+from prompttap.launch.options import Options
+from prompttap.launch.registry import RunningTap, announce
+from prompttap.launch.server import Plan, Server
+from prompttap.model.errors import PromptTapError
+from prompttap.routing.route import Route, Router, RouteRequest
+from prompttap.web import PREFIX
+
+
+def run(router: Router, options: Options, args: Sequence[str]) -> int:
+    """Returns the child's exit code."""
+    try:
+        with stop_signals() as signals, ExitStack() as stack:
+            return _run(router, _checked(options), args, signals, stack)
+    except Stopped as stopped:
+        return stopped.exit_code
+
+
+def _run(
+    router: Router, options: Options, args: Sequence[str], signals: Signals, stack: ExitStack
+) -> int:
+    def confirm(question: str) -> bool:
+        with signals.interruptible():
+            return options.yes or console.ask(question)
+
+    # The sockets stay open until the process ends, since the server's thread shares them.
+    listener, token = listen(options.port), _new_token()
+    stub_listener, script = listen(0) if options.offline else None, None
+    if options.script:
+        from prompttap.offline.script import load_script
+
+        script = load_script(options.script)
+    targets = [check_target(path, confirm) for path in options.save]
+    request = RouteRequest(
+        args,
+        {name: value for name, value in os.environ.items() if not _holds_key(name, value, options)},
+        options.project,
+        url_of(listener),
+        confirm,
+        url_of(stub_listener) if stub_listener else options.upstream,
+        options.offline,
+        bool(options.api_key),
+        options.reveal_thinking,
+    )
+
+    with router(request) as route:
+        headline = f"{route.client} -> {'offline stub' if options.offline else _origins(route)}"
+        stack.enter_context(_dashboard(listener, token, headline, options))
+        for notice in route.notices:
+            console.say(notice, "prompttap: " if route.argv else "")
+        plan = Plan(listener, token, options, route, targets, stub_listener, script)
+        if route.argv:
+            child = signals.spawn(route.argv, route.env, options.project)
+            server = Server(plan, on_failure=child.end)
+            exit_code = child.wait()
+        else:
+            server, exit_code = (
+                Server(plan, on_failure=lambda: signal.raise_signal(signal.SIGINT)),
+                0,
+            )
+            signals.wait()
+
+    if options.keep and route.argv:
+        server.ready().note_exit(exit_code)
+        if not options.quiet:
+            console.say(f"the dashboard stays up until Ctrl-C: {_page(listener, token)}")
+        signals.wait()
+    for line in server.close():
+        console.say(line)
+    return exit_code
+
+
+def view(path: Path, options: Options) -> None:
+    """Shows a saved capture until Ctrl-C."""
+    from prompttap.launch.viewer import open_viewer
+
+    listener, token = listen(options.port), _new_token()
+    start = open_viewer(path, listener, token, options)
+    with stop_signals() as signals, _dashboard(listener, token, path.name, options):
+        start()
+        signals.wait()
+
+
+def _checked(options: Options) -> Options:
+    offline = options.offline or options.script is not None
+    if not os.path.isdir(options.project):
+        raise PromptTapError(f"--project: {options.project} is not a directory")
+    if offline and options.upstream:
+        raise PromptTapError(
+            "--offline and --script contact no upstream, so --upstream cannot go with them"
+        )
+    key = None if offline else (options.api_key or "").strip() or None
+    if key and not options.upstream:
+        raise PromptTapError(
+            "--api-key (or PROMPTTAP_API_KEY) needs --upstream, to name the one host that gets it"
+        )
+    if key and not (key.isascii() and key.isprintable()):
+        raise PromptTapError("--api-key holds characters that a header cannot")
+    if options.show_headers:
+        from prompttap.scrub.names import is_credential_header
+
+        for name in filter(is_credential_header, sorted(options.show_headers)):
+            raise PromptTapError(
+                f"--show-header: {name} holds a credential or an account, and is never shown"
+            )
+    # One file under two names would be written twice at once.
+    save = list({os.path.realpath(path): path for path in options.save}.values())
+    return options._replace(
+        project=options.project.resolve(), offline=offline, api_key=key, save=save
+    )
+
+
+def _holds_key(name: str, value: str, options: Options) -> bool:
+    return name == "PROMPTTAP_API_KEY" or value.strip() == options.api_key
+
+
+def _new_token() -> str:
+    return os.urandom(16).hex()
+
+
+def _page(listener: socket.socket, token: str) -> str:
+    return f"{url_of(listener)}{PREFIX}/?token={token}"
+
+
+def _origins(route: Route) -> str:
+    """Userinfo, the path and the query may all hold secrets."""
+    origins = [
+        f"{url.scheme}://{url.netloc.rpartition('@')[2]}" for url in map(urlsplit, route.upstreams)
+    ]
+    return ", ".join(dict.fromkeys(origins))
+
+
+@contextmanager
+def _dashboard(
+    listener: socket.socket, token: str, headline: str, options: Options
+) -> Iterator[None]:
+    page = _page(listener, token)
+    with announce(
+        RunningTap(page, listener.getsockname()[1], headline, os.path.realpath(options.project))
+    ):
+        if not options.quiet:
+            console.say(headline)
+            console.say(f"dashboard {page}")
+        if options.open_browser and not open_browser(page) and not options.quiet:
+            console.say("--open found no graphical browser")
+        yield

@@ -1,0 +1,23 @@
+"""The command line's options."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Options(NamedTuple):
+    port: int | None = None
+    project: Path = Path()
+    upstream: str | None = None
+    yes: bool = False
+    open_browser: bool = False
+    keep: bool = False
+    quiet: bool = False
+    save: Sequence[Path] = ()
+    offline: bool = False
+    script: Path | None = None
+    api_key: str | None = None
+    reveal_thinking: bool = False
+    show_headers: frozenset[str] = frozenset()
+    answers_health: bool = False
+    """Under an agent, `/health` is forwarded like any other path."""

@@ -1,0 +1,30 @@
+"""The last line of a run."""
+
+from prompttap.insights.analysis import Analysis
+from prompttap.insights.wording import counted, dollars
+
+_FINDINGS_NAMED = 3
+
+
+def summary(analysis: Analysis) -> list[str]:
+    """The worst findings and any gaps, then one line for the whole run."""
+    totals, findings = analysis.totals, analysis.findings()
+    serious = [finding for finding in findings if finding.severity != "note"]
+    usage = totals.usage
+    parts = [counted(totals.requests, "request")]
+    if usage.input or usage.output:
+        parts.append(
+            f"{usage.input:,} tokens in ({usage.cache_read:,} cached), {usage.output:,} out"
+        )
+    if totals.synthetic_requests:
+        parts.append("synthetic usage, nothing spent")
+    elif totals.unpriced and not totals.cost:
+        parts.append("cost unknown")
+    elif totals.unpriced:
+        parts.append(f"at least {dollars(totals.cost)} at list prices ({totals.unpriced} unpriced)")
+    else:
+        parts.append(f"{dollars(totals.cost)} at list prices")
+    if serious:
+        parts.append(counted(len(serious), "finding"))
+    named = [f"{finding.severity}: {finding.message}" for finding in serious[:_FINDINGS_NAMED]]
+    return [*analysis.capture.gaps, *named, " | ".join(parts)]

@@ -1,0 +1,94 @@
+"""Applies replacements to every place in an exchange that can hold text.
+
+In a stream, a value may be split over many deltas. So the strings that stand under one key, in
+events with the same indexes, are read as one text. That takes no knowledge of the dialect, and
+holds for unknown ones too.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from prompttap.model.exchange import Chunk, Chunks, Exchange
+
+Edit = tuple[int, int, bytes]
+"""A span, and what takes its place."""
+Finder = Callable[[bytes], Sequence[Edit]]
+"""Gives the edits for some bytes, in order and apart."""
+
+_LABELS = rb"type|id|object|model|role|obfuscation|item_id|system_fingerprint|service_tier"
+_STRING = re.compile(rb'"(?!(?:%s)")(\w++)": ?"((?:[^"\\]++|\\.)++)"' % _LABELS)
+_POSITION = re.compile(rb'index": ?(\d+)')
+
+
+def splice(data: bytes, edits: Sequence[Edit]) -> bytes:
+    """With no edits, the very same object."""
+    if not edits:
+        return data
+    pieces, position = [], 0
+    for start, end, replacement in edits:
+        pieces += [data[position:start], replacement]
+        position = end
+    return b"".join([*pieces, data[position:]])
+
+
+def edit_text(text: str, find: Finder) -> str:
+    data = text.encode(errors="surrogatepass")
+    edits = find(data)
+    return splice(data, edits).decode(errors="replace") if edits else text
+
+
+def edit_around_request(exchange: Exchange, find: Finder) -> Exchange:
+    """All but the headers and the request body, whose repeats their owners know how to skip."""
+    original = exchange.original_body
+    return replace(
+        exchange,
+        url=edit_text(exchange.url, find),
+        error=edit_text(exchange.error, find),
+        gaps=tuple(edit_text(gap, find) for gap in exchange.gaps),
+        original_body=original and splice(original, find(original)),
+        response_body=_edit_response(exchange.response_body, find),
+    )
+
+
+def _edit_response(body: Chunks, find: Finder) -> Chunks:
+    before = list(body)
+    after = _edit_across(before, find) if len(before) > 1 else before
+    if find(b"\n".join([chunk.data for chunk in after])):
+        after = [Chunk(at, splice(data, find(data))) for at, data in after]
+    return body if after == before else Chunks.of(after)
+
+
+def _edit_across(events: Sequence[Chunk], find: Finder) -> Sequence[Chunk]:
+    """A replacement lands in the delta where the value starts; the rest of the value goes."""
+    texts: dict[tuple[bytes, ...], list[tuple[int, re.Match[bytes]]]] = defaultdict(list)
+    for number, (_, data) in enumerate(events):
+        position = _POSITION.findall(data)
+        for string in _STRING.finditer(data):
+            texts[string[1], *position].append((number, string))
+
+    edits: dict[int, list[Edit]] = defaultdict(list)
+    for deltas in texts.values():
+        if len(deltas) == 1:
+            continue
+        pieces = [string[2] for _, string in deltas]
+        spans = find(b"".join(pieces))
+        offsets = [0, *accumulate(map(len, pieces))] if spans else []
+        for start, end, replacement in spans:
+            for index in range(bisect_right(offsets, start) - 1, bisect_left(offsets, end)):
+                number, string = deltas[index]
+                shift = string.start(2) - offsets[index]
+                stop = min(end, offsets[index + 1])
+                edits[number].append(
+                    (max(start, offsets[index]) + shift, stop + shift, replacement)
+                )
+                replacement = b""
+
+    edited = list(events)
+    for number, replacements in edits.items():
+        at, data = events[number]
+        edited[number] = Chunk(at, splice(data, sorted(replacements)))
+    return edited

@@ -1,0 +1,107 @@
+"""Teaches the scrubber the secrets in the environment and in the project's `.env` files."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from io import StringIO
+from pathlib import Path
+from urllib.parse import unquote
+
+from dotenv.parser import parse_stream
+
+from prompttap.model.limits import MEBIBYTE
+from prompttap.scrub.names import looks_secret
+from prompttap.scrub.scrubber import Scrubber
+
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
+_NOT_A_SECRET = re.compile(
+    r"(?i:true|false|yes|no|on|off|none|null|enabled|disabled)|.{0,3}|\$\{?[A-Z_]+\}?|<.*>"
+    r"|(~|\.\.?)?(/[\w.@-]+)+\.\w{1,8}",
+    re.DOTALL,
+)
+_ENV_FILE = re.compile(r"\.env(rc|[._-].*)?|.*\.env")
+_TEMPLATE = re.compile(r"example|sample|template|dist|defaults")
+_NOT_THE_PROJECTS = {"node_modules", "venv", "vendor", "target", "build", "dist", "__pycache__"}
+_MAX_FOLDERS = 500
+_MAX_DEPTH = 3
+
+
+def learn_variables(scrubber: Scrubber, variables: Mapping[str, str], origin: str) -> None:
+    for name, value in variables.items():
+        value = value.strip()
+        secrets = [unquote(password) for password in _URL_PASSWORD.findall(value)]
+        if looks_secret(name) and not (value.startswith("/") and os.path.exists(value)):
+            secrets.append(value)
+            if "\n" in value:  # A tool that numbers its lines breaks the value up.
+                secrets += [line for line in value.split() if len(line) >= 24]
+        for secret in secrets:
+            if not _NOT_A_SECRET.fullmatch(secret):
+                scrubber.learn(secret, name, "secret", origin)
+
+
+def _env_files(folder: Path) -> Iterator[Path]:
+    with suppress(OSError):
+        for name in sorted(filter(_ENV_FILE.fullmatch, os.listdir(folder))):
+            if not _TEMPLATE.search(name):
+                yield folder / name
+
+
+def _folders(project: Path) -> list[Path]:
+    """The project, its parents up to the repository's root, and its nearer subfolders."""
+    found = [project]
+    for folder in found:
+        if len(folder.parts) - len(project.parts) < _MAX_DEPTH and len(found) < _MAX_FOLDERS:
+            with suppress(OSError), os.scandir(folder) as entries:
+                found += [
+                    folder / entry.name
+                    for entry in entries
+                    if entry.is_dir(follow_symlinks=False)
+                    and not entry.name.startswith(".")
+                    and entry.name not in _NOT_THE_PROJECTS
+                ]
+    chain = [project, *project.parents]
+    root = next((at for at, folder in enumerate(chain) if os.path.exists(folder / ".git")), 0)
+    return found[:_MAX_FOLDERS] + chain[1 : root + 1]
+
+
+class EnvFiles:
+    """An agent may write one in the middle of a run, so they are read again when they change."""
+
+    def __init__(self, project: Path, scrubber: Scrubber) -> None:
+        self._project = project
+        self._scrubber = scrubber
+        self._versions: dict[Path, tuple[int, int] | None] = {}
+
+    def discover(self) -> None:
+        for folder in _folders(self._project):
+            self._add(folder)
+        self.refresh()
+
+    def _add(self, folder: Path) -> None:
+        for file in _env_files(folder):
+            self._versions.setdefault(file, None)
+
+    def refresh(self) -> None:
+        """Cheap enough for every request: the known files, and new ones at the top."""
+        self._add(self._project)
+        for file, read in self._versions.items():
+            with suppress(OSError):
+                status = file.stat()
+                version = (status.st_mtime_ns, status.st_size)
+                # Reading a pipe, as password managers mount here, could block or prompt.
+                if version != read and file.is_file() and status.st_size <= MEBIBYTE:
+                    self._versions[file] = version
+                    self._read(file)
+
+    def _read(self, file: Path) -> None:
+        text = file.read_text("utf-8-sig", "surrogateescape")
+        origin = Path(os.path.relpath(file, self._project)).as_posix()
+        for binding in parse_stream(StringIO(text)):
+            # Programs disagree on quotes, escapes and `#`, and a tool shows the line as written.
+            name, _, written = binding.original.string.strip().partition("=")
+            name = binding.key or name.removeprefix("export ").strip()
+            if binding.key or binding.error:
+                written = re.split(r"\s+#", written.strip())[0].strip("\"'")
+                for value in dict.fromkeys((binding.value or "", written)):
+                    learn_variables(self._scrubber, {name: value}, origin)

@@ -1,0 +1,91 @@
+"""Secrets and identifiers that can be told by their look alone.
+
+Each pattern opens with a literal, which is what makes searching megabytes quick, and has one
+group: the part to replace.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from prompttap.scrub.spelling import ESCAPES
+
+_WORD_BEFORE = re.compile(rb"(?<!\\[nrt])(?<!\\u[0-9a-fA-F]{4})(?<!%[0-9A-F]{2})(?<=[A-Za-z0-9])")
+_MIXED = rb"(?=[\w-]{0,200}\d)"
+_JSON_VALUE = rb'%s" ?: ?%s"' % (ESCAPES, ESCAPES)
+_KEY_LINES = rb'(?:(?:(?!-----END)[^"]){1,160}?[A-Za-z0-9+/=]{40,}+)++'
+
+
+class Shape(NamedTuple):
+    name: str
+    anchor: bytes
+    """Every match holds these bytes."""
+    pattern: bytes
+    kind: Literal["secret", "identifier"] = "secret"
+
+    def spans(self, data: bytes) -> Iterator[tuple[int, int]]:
+        for found in re.finditer(self.pattern, data):
+            start, end = found.span(1)
+            # `sk-` also ends `task-`; but the `n` of an escaped newline is no word.
+            if not (data[start : start + 1].isalnum() and _WORD_BEFORE.match(data, start)):
+                yield start, end
+
+
+SHAPES = (
+    Shape(
+        "private-key",
+        b"PRIVATE KEY",
+        rb"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        + _KEY_LINES
+        + rb'(?:[^"]{0,160}?-----END [A-Z0-9 ]{0,40}-----)?)',
+    ),
+    Shape("anthropic-key", b"sk-ant-", rb"(sk-ant-[\w-]{20,})"),
+    Shape("api-key", b"sk-", rb"(sk-(?!ant-)(?=[\w-]{0,40}?[A-Za-z0-9]{16})%s[\w-]{20,})" % _MIXED),
+    Shape("stripe-key", b"k_live_", rb"([sr]k_live_[A-Za-z0-9]{16,})"),
+    Shape("stripe-key", b"k_test_", rb"([sr]k_test_[A-Za-z0-9]{16,})"),
+    Shape("webhook-secret", b"whsec_", rb"(whsec_[A-Za-z0-9+/=]{24,})"),
+    Shape("aws-access-key", b"AKIA", rb"(AKIA[A-Z0-9]{16})(?![A-Za-z0-9])"),
+    Shape("aws-access-key", b"ASIA", rb"(ASIA[A-Z0-9]{16})(?![A-Za-z0-9])"),
+    Shape("aws-secret-key", b"secret_access_key", rb"secret_access_key ?= ?([A-Za-z0-9+/]{40})"),
+    Shape("aws-secret-key", b"SECRET_ACCESS_KEY", rb"SECRET_ACCESS_KEY ?= ?([A-Za-z0-9+/]{40})"),
+    Shape("github-token", b"gh", rb"(gh[opsur]_[A-Za-z0-9]{30,})"),
+    Shape("github-token", b"github_pat_", rb"(github_pat_\w{40,})"),
+    Shape("gitlab-token", b"glpat-", rb"(glpat-[\w-]{20,})"),
+    Shape("slack-token", b"xox", rb"(xox[abeoprs]-\d[A-Za-z0-9-]{10,})"),
+    Shape("slack-webhook", b"hooks.slack.com", rb"hooks\.slack\.com/services/([A-Za-z0-9/]{24,})"),
+    Shape("google-api-key", b"AIza", rb"(AIza[\w-]{35})(?![\w-])"),
+    Shape("google-token", b"ya29.", rb"(ya29\.[\w.-]{30,})"),
+    Shape("npm-token", b"npm_", rb"(npm_[A-Za-z0-9]{36})"),
+    Shape("pypi-token", b"pypi-AgE", rb"(pypi-AgE[\w-]{50,})"),
+    Shape("hugging-face-token", b"hf_", rb"(hf_[A-Za-z]{34})(?![\w-])"),
+    Shape("sendgrid-key", b"SG.", rb"(SG\.[\w-]{22}\.[\w-]{43})"),
+    Shape("jwt", b".eyJ", rb"(eyJ[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]*)"),
+    Shape(
+        "url-password",
+        b"://",
+        rb"://[\w.%+-]{0,64}:(?=[^@/]{0,256}\d)(?=[^@/]{0,256}[A-Za-z])([\w.%+~!*=-]{8,256})@",
+    ),
+    Shape("device-id", b"device_id", rb"device_id%s([\w-]{16,})" % _JSON_VALUE, "identifier"),
+    Shape(
+        "account-id", b"account_uuid", rb"account_uuid%s([\w-]{16,})" % _JSON_VALUE, "identifier"
+    ),
+    Shape("account-id", b"_account_", rb"user_([0-9a-f]{64}_account_[0-9a-f-]*)", "identifier"),
+    Shape(
+        "installation-id",
+        b"installation",
+        rb"installation[_-]id%s([\w-]{16,})" % _JSON_VALUE,
+        "identifier",
+    ),
+    Shape(
+        "user-id",
+        b"safety_identifier",
+        rb"safety_identifier%s([\w-]{12,})" % _JSON_VALUE,
+        "identifier",
+    ),
+    Shape(
+        "account-email",
+        b"# userEmail",
+        rb"# userEmail[^@]{0,80}?(?:\\n|\s)([\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+)",
+        "identifier",
+    ),
+)

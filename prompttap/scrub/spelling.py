@@ -1,0 +1,68 @@
+"""Finds a known value however JSON, nested JSON or a URL spells it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from prompttap.model.exchange import Redaction
+
+ESCAPES = rb"\\{0,31}"
+"""The backslashes before a character, in JSON nested up to five deep."""
+
+
+def _character(char: str) -> bytes:
+    raw = char.encode(errors="surrogateescape" if "\udc80" <= char <= "\udcff" else "surrogatepass")
+    if raw.isalnum():
+        return raw
+    units = char.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    spellings = [
+        b"".join(rb"\\{1,16}u(?i:%s)" % unit.encode() for unit in units),
+        b"(?i:%s)" % b"".join(b"%%%02x" % byte for byte in raw),
+        ESCAPES + re.escape(raw),
+    ]
+    if char in "\b\f\n\r\t":
+        spellings.append(rb"\\{1,16}" + json.dumps(char)[2].encode())
+    if char == " ":
+        spellings.append(rb"\+")
+    return b"(?:%s)" % b"|".join(spellings)
+
+
+def spelled(value: str) -> bytes:
+    """A pattern for every spelling of `value`."""
+    return b"".join(map(_character, value))
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether a value can be replaced wherever it appears without eating ordinary words."""
+    if value.isdigit():
+        return len(value) >= 10
+    if value.isalpha() and (value.islower() or value.isupper() or value.istitle()):
+        return len(value) >= 12
+    return len(value) >= 6
+
+
+@dataclass(frozen=True)
+class Known:
+    value: str
+    redaction: Redaction
+    variable: str = ""
+    """Set for a value like `postgres`, which is only replaced where it is plainly the password."""
+
+    @cached_property
+    def anchor(self) -> bytes:
+        """Bytes that every spelling holds: looking for them is far quicker than the pattern."""
+        return max(re.findall("[A-Za-z0-9]+", self.value), key=len, default="").encode()
+
+    @cached_property
+    def _patterns(self) -> list[re.Pattern[bytes]]:
+        value = b"(%s)" % spelled(self.value)
+        if not self.variable:
+            return [re.compile(value)]
+        quote = rb"""(?:%s["'])?""" % ESCAPES
+        assigned = re.escape(self.variable.encode()) + quote + rb" *[=:] *" + quote
+        return [re.compile(assigned + value + rb"(?!\w)"), re.compile(b":" + value + b"@")]
+
+    def spans(self, data: bytes) -> Iterator[tuple[int, int]]:
+        return (found.span(1) for pattern in self._patterns for found in pattern.finditer(data))

@@ -1,0 +1,40 @@
+"""A request against an earlier one."""
+
+from prompttap.capture.diff import diff_prompts, summarise
+from prompttap.model.change import Change
+from prompttap.model.document import Json
+from prompttap.model.entry import Entry, Location
+from prompttap.views.content import message_view
+from prompttap.views.figures import location_view
+
+
+def _change_view(request: int, change: Change) -> Json:
+    place = (
+        None if change.item is None else Location(request, change.section, change.item, change.part)
+    )
+    return {
+        "section": change.section,
+        "status": change.status,
+        "title": change.title,
+        "location": location_view(place),
+        "message": message_view(change.message) if change.message else None,
+        "lines": [line._asdict() for line in change.lines],
+        "noise": change.noise,
+    }
+
+
+def diff_view(entry: Entry, against: Entry | None) -> Json:
+    if entry.prompt is None:
+        return {"against": None, "summary": "There is no prompt to compare.", "changes": []}
+    before = against.prompt if against else None
+    changes = diff_prompts(before, entry.prompt)
+    summary = summarise(changes)
+    if against is None and entry.place.previous is not None:
+        summary = (
+            f"Request {entry.place.previous}, which this grew from, is no longer held: all is shown"
+        )
+    return {
+        "against": against.id if against and before else None,
+        "summary": summary,
+        "changes": [_change_view(entry.id, change) for change in changes],
+    }

@@ -1,0 +1,135 @@
+"""One request in the list: what happened, in a few words and figures."""
+
+from urllib.parse import urlsplit
+
+from prompttap.insights.analysis import Analysis
+from prompttap.insights.cost import billed_usage
+from prompttap.insights.sources import describe_call, segments_of, working_directory
+from prompttap.model.document import Json
+from prompttap.model.entry import Entry, Kind
+from prompttap.model.exchange import Outcome
+from prompttap.model.prompt import Message
+from prompttap.views.figures import usage_view
+from prompttap.views.text import one_line
+
+_HOUSEKEEPING = {
+    Kind.TITLE: "Session title",
+    Kind.QUOTA: "Quota check",
+    Kind.WARMUP: "Warm-up",
+    Kind.TOKEN_COUNT: "Token count",
+    Kind.MODEL_LIST: "Model list",
+    Kind.CONNECTION: "Connection",
+}
+_OTHER_WORK = {Kind.COMPACTION: "Compaction", Kind.EMBEDDING: "Embedding"}
+
+
+def _typed_in(message: Message) -> str:
+    return " ".join(
+        part.text[segment.start : segment.end][:1000]
+        for part, segments in zip(message.parts, message.derive(segments_of), strict=True)
+        for segment in segments
+        if segment.category == "user"
+    ).strip()
+
+
+def typed_by_user(entry: Entry) -> str:
+    """The latest words of the user, without the context that the client wrapped them in."""
+    messages = reversed(entry.prompt.messages if entry.prompt else ())
+    return one_line(next(filter(None, map(_typed_in, messages)), ""))
+
+
+def _connection_title(entry: Entry) -> str:
+    exchange = entry.exchange
+    if exchange.transport == "http":
+        return "Connection check"
+    if entry.document:
+        return one_line(f"Sent {entry.document.get('type') or 'a frame'}")
+    return (
+        "Frame outside a turn"
+        if exchange.status == 101 and exchange.response_body.size
+        else "WebSocket handshake"
+    )
+
+
+def title_of(entry: Entry) -> str:
+    kind, exchange = entry.place.kind, entry.exchange
+    if kind is Kind.CONNECTION:
+        return _connection_title(entry)
+    if named := _HOUSEKEEPING.get(kind) or _OTHER_WORK.get(kind):
+        return named
+    if entry.prompt is None:
+        return one_line(f"{exchange.method} {urlsplit(exchange.url).path}")
+    parts = entry.reply.parts if entry.reply else ()
+    if calls := [part for part in parts if part.kind == "tool_call"]:
+        return one_line(describe_call(calls[0], working_directory(entry.prompt))) + (
+            f" and {len(calls) - 1} more" if calls[1:] else ""
+        )
+    if said := next((part.text for part in parts if part.kind == "text" and part.text.strip()), ""):
+        return one_line(said)
+    if exchange.outcome is Outcome.PENDING:
+        return "Thinking…" if parts else "Waiting for the model…"
+    return one_line(error_of(entry)) or typed_by_user(entry) or "Empty reply"
+
+
+def error_of(entry: Entry) -> str:
+    exchange = entry.exchange
+    reported = exchange.error or (entry.reply.error if entry.reply else "")
+    return reported or (f"HTTP {exchange.status}" if exchange.outcome is Outcome.HTTP_ERROR else "")
+
+
+def _added_tokens(analysis: Analysis, entry: Entry) -> int | None:
+    usage, earlier = billed_usage(entry), entry
+    if usage is None:
+        return None
+    while earlier.place.previous is not None:
+        found = analysis.capture.entries.get(earlier.place.previous)
+        if found is None:
+            return None
+        if before := billed_usage(earlier := found):
+            return usage.input - before.input
+    return usage.input
+
+
+def row_view(analysis: Analysis, entry: Entry) -> Json:
+    exchange, place, usage = entry.exchange, entry.place, billed_usage(entry)
+    badges = {
+        "replay": exchange.replay_of,
+        exchange.changed_by: exchange.changed_by,
+        "retry": place.retry,
+        "synthetic": exchange.synthetic,
+    }
+    # A refused upgrade is how an upstream asks for HTTP: routine, unlike other errors.
+    troubled = (
+        exchange.outcome.ended
+        and exchange.outcome is not Outcome.COMPLETE
+        and exchange.status != 426
+    )
+    return {
+        "id": entry.id,
+        "revision": analysis.capture.revisions[entry.id],
+        "started_at": exchange.started_at,
+        "client": place.client,
+        "kind": place.kind,
+        "noise": place.kind in _HOUSEKEEPING
+        and not troubled
+        and exchange.outcome is not Outcome.HELD,
+        "session": place.session,
+        "thread": place.thread,
+        "turn": place.turn,
+        "previous": place.previous,
+        "spawned_by": place.spawned_by,
+        "title": title_of(entry),
+        "model": one_line(
+            (entry.prompt and entry.prompt.model) or (entry.reply and entry.reply.model) or ""
+        ),
+        "transport": exchange.transport,
+        "status": exchange.status,
+        "outcome": exchange.outcome,
+        "error": one_line(error_of(entry), 500),
+        "problems": [*exchange.gaps, *entry.problems],
+        "badges": [badge for badge, applies in badges.items() if applies],
+        "duration": exchange.duration,
+        "usage": usage_view(usage) if usage else None,
+        "added_tokens": _added_tokens(analysis, entry),
+        "cost": analysis.cost(entry),
+    }

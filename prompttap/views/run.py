@@ -1,0 +1,95 @@
+"""The whole capture at a glance: totals, sessions, findings and rows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from prompttap.capture.capture import Capture
+from prompttap.insights.analysis import Analysis
+from prompttap.insights.cost import Totals
+from prompttap.insights.wording import counted
+from prompttap.model.document import Json
+from prompttap.model.entry import Entry, Kind
+from prompttap.model.limits import MAX_ENTRIES, MAX_STORED, MEBIBYTE
+from prompttap.views.figures import finding_view, totals_view
+from prompttap.views.rows import row_view, typed_by_user
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What the page should know of where the capture comes from."""
+
+    mode: Literal["live", "file", "export"]
+    title: str
+    hints: Sequence[str] = ()
+    notices: Sequence[str] = ()
+    exit_code: int | None = None
+    breakpoints: bool = False
+
+
+def _subagents(analysis: Analysis, entries: Sequence[Entry]) -> Json:
+    first = {e.place.thread: e for e in reversed(entries) if e.place.kind is Kind.SUBAGENT}
+    totals: dict[str, Totals] = defaultdict(Totals)
+    for thread in first:
+        totals[thread] += analysis.thread_totals(thread)
+    # Newest first, so that a child is whole before it is added to its parent.
+    for thread in sorted(first, key=lambda each: -first[each].id):
+        spawner = analysis.capture.entries.get(first[thread].place.spawned_by or 0)
+        if spawner and spawner.place.thread in first:
+            totals[spawner.place.thread] += totals[thread]
+    return {
+        thread: {"title": typed_by_user(entry) or "Subagent", "totals": totals_view(totals[thread])}
+        for thread, entry in first.items()
+    }
+
+
+def _session_view(analysis: Analysis, entries: Sequence[Entry]) -> Json:
+    place = entries[0].place
+    openers = {e.place.turn: e for e in reversed(entries) if e.place.kind is Kind.MAIN}
+    turns = {str(turn): typed_by_user(openers[turn]) for turn in sorted(openers)}
+    return {
+        "id": place.session,
+        "client": place.client,
+        "title": next(filter(None, turns.values()), "Other requests"),
+        "started_at": entries[0].exchange.started_at,
+        "totals": totals_view(analysis.session_totals(place.session)),
+        "turns": turns,
+        "subagents": _subagents(analysis, entries),
+    }
+
+
+def _evictions(capture: Capture) -> list[str]:
+    if not capture.evicted:
+        return []
+    limit = (
+        f"{MAX_STORED // MEBIBYTE} MiB" if capture.evicted_for_size else f"{MAX_ENTRIES} requests"
+    )
+    return [
+        f"{counted(capture.evicted, 'older request')} left memory, which holds {limit}. The totals "
+        "still count them; --save keeps them all."
+    ]
+
+
+def run_view(analysis: Analysis, setting: Setting, since: int = 0) -> Json:
+    """Holds the rows that changed after revision `since`."""
+    capture = analysis.capture
+    entries = sorted(capture.entries.values(), key=lambda entry: entry.id)
+    sessions = defaultdict(list)
+    for entry in entries:
+        sessions[entry.place.session].append(entry)
+    return {
+        "mode": setting.mode,
+        "title": setting.title,
+        "hints": setting.hints,
+        "exit_code": setting.exit_code,
+        "breakpoints": setting.breakpoints,
+        "notices": [*capture.gaps, *_evictions(capture), *setting.notices],
+        "totals": totals_view(analysis.totals),
+        "sessions": [_session_view(analysis, each) for each in sessions.values()],
+        "findings": list(map(finding_view, analysis.findings())),
+        "ids": [entry.id for entry in entries],
+        "rows": [
+            row_view(analysis, each) for each in entries if capture.revisions[each.id] > since
+        ],
+    }

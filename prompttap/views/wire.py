@@ -1,0 +1,122 @@
+"""An exchange as it was on the wire: its figures, events, bodies and headers."""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from prompttap.capture.reading import fold_response
+from prompttap.dialects import DIALECTS
+from prompttap.dialects.rate_limits import rate_limits
+from prompttap.dialects.sse import read_event
+from prompttap.insights.cost import context_window
+from prompttap.model.document import Json
+from prompttap.model.entry import Entry
+from prompttap.model.exchange import Outcome
+from prompttap.model.prompt import Prompt, Reply
+from prompttap.views.text import document_slices, pairs
+
+_LEAST_STREAMING_SECONDS = 0.05
+"""A reply that arrives all at once says nothing of the model's speed."""
+
+
+def _tokens_per_second(entry: Entry) -> float | None:
+    exchange, reply = entry.exchange, entry.reply
+    if exchange.outcome is not Outcome.COMPLETE or not (
+        reply and reply.usage and reply.first_token
+    ):
+        return None
+    streaming = exchange.response_body.times[-1] - reply.first_token
+    return reply.usage.output / streaming if streaming >= _LEAST_STREAMING_SECONDS else None
+
+
+def overview_view(entry: Entry) -> Json:
+    exchange, reply = entry.exchange, entry.reply or Reply()
+    return {
+        "method": exchange.method,
+        "url": exchange.url,
+        "stop_reason": reply.stop_reason,
+        "first_byte": exchange.first_byte,
+        "first_token": reply.first_token or None,
+        "tokens_per_second": _tokens_per_second(entry),
+        "context_window": context_window(entry),
+        "request_size": exchange.request_size,
+        "response_size": exchange.response_body.size,
+        "rate_limits": [each._asdict() for each in rate_limits(exchange.response_headers, reply)],
+    }
+
+
+def stream_view(entry: Entry) -> Json:
+    exchange, events = entry.exchange, []
+    for chunk in exchange.response_body if exchange.streamed else ():
+        at, name, data = read_event(chunk, exchange.transport)
+        events.append(
+            {
+                "at": round(at, 4),
+                "name": name,
+                "data": data or chunk.data.decode(errors="replace").strip(),
+            }
+        )
+    return {"events": events}
+
+
+def rebuilt_response(entry: Entry) -> Any:
+    """The provider's own non-streamed body, or None where the bytes are all there is."""
+    for dialect in DIALECTS:
+        if dialect.name == entry.dialect and entry.reply:
+            with suppress(ValueError):
+                return fold_response(entry.exchange, dialect).body
+    return None
+
+
+def request_slices(entry: Entry) -> list[str]:
+    return [data.decode(errors="replace") for data in entry.exchange.request_body]
+
+
+def raw_view(entry: Entry) -> Json:
+    exchange = entry.exchange
+    rebuilt = rebuilt_response(entry) if exchange.streamed else None
+    original = exchange.original_body
+    return {
+        "request": request_slices(entry),
+        "rebuilt": document_slices(entry.document)
+        if entry.document and entry.rebuilt is not None
+        else None,
+        "original": None if original is None else original.decode(errors="replace"),
+        "response": json.dumps(rebuilt)
+        if rebuilt
+        else exchange.response_body.joined().decode(errors="replace"),
+    }
+
+
+def metadata_view(entry: Entry) -> Json:
+    exchange, place, prompt = entry.exchange, entry.place, entry.prompt or Prompt()
+    facts = {
+        "Request": f"{exchange.method} {exchange.url}",
+        "Started": datetime.fromtimestamp(exchange.started_at, UTC).isoformat(
+            timespec="milliseconds"
+        ),
+        "Transport": exchange.transport,
+        "Status": exchange.status,
+        "Outcome": exchange.outcome,
+        "Client": place.client,
+        "Kind": place.kind,
+        "Dialect": entry.dialect,
+        "Session": place.session,
+        "Thread": place.thread,
+        "Response id": entry.reply and entry.reply.id,
+        "Replay of": exchange.replay_of,
+        "Changed on the way": exchange.changed_by,
+        "Redacted": ", ".join(
+            dict.fromkeys(r.name for r in exchange.redactions + exchange.other_redactions)
+        ),
+    }
+    return {
+        "facts": pairs({name: value for name, value in facts.items() if value}),
+        "parameters": pairs(
+            {"model": prompt.model, **prompt.parameters} if prompt.model else prompt.parameters
+        ),
+        "unmodelled": pairs(prompt.unmodelled),
+        "request_headers": exchange.request_headers,
+        "response_headers": exchange.response_headers,
+    }
