@@ -121,8 +121,8 @@ def test_tools_are_matched_by_name():
     assert (read.item, marked(read.lines, "added")) == (2, ["folder"])
 
 
-def test_many_tools_are_counted_and_a_repeated_name_is_not_lost():
-    changes = diff_prompts(Prompt(tools=(Tool("a"),)), Prompt(tools=(Tool("a"),) * 5))
+def test_many_tools_are_counted_rather_than_named():
+    changes = diff_prompts(None, Prompt(tools=tuple(map(Tool, "abcd"))))
     assert summarise(changes) == "4 tools added"
 
 

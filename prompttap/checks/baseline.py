@@ -1,0 +1,77 @@
+"""A run's setups as a TOML file that is meant to be committed and reviewed."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import tomli_w
+
+from prompttap.checks.setups.drift import drift_between
+from prompttap.checks.setups.gather import SECTIONS, Item, Setup
+from prompttap.checks.toml_file import read_toml
+from prompttap.export.target import Target
+from prompttap.model.document import Json
+from prompttap.model.entry import Finding
+from prompttap.model.errors import PromptTapError
+
+_VERSION_KEY, _VERSION = "prompttap_baseline", 1
+_HEADING = "# Written by `prompttap check --update`. Review its changes as you would code.\n"
+
+
+def drift_from(path: Path, setups: Sequence[Setup]) -> list[Finding]:
+    findings = []
+    for subject, thread, request, detail in drift_between(read_baseline(path), setups):
+        where = f"request {request} ({thread}): " if request else ""
+        findings.append(Finding("baseline", "error", where + subject, request, detail=detail))
+    return findings
+
+
+def write_baseline(path: Path, setups: Sequence[Setup]) -> None:
+    document = {_VERSION_KEY: _VERSION, "thread": [_table(setup) for setup in setups]}
+    text = _HEADING + tomli_w.dumps(document, multiline_strings=True)
+    try:
+        # One that a merge has left unreadable is still ours to replace.
+        found = path.read_bytes() if path.exists() else b""
+        if found.strip() and not re.search(rf"(?m)^\W*{_VERSION_KEY} *=".encode(), found):
+            raise PromptTapError(f"{path} is not a baseline, so it is left as it is")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Target(path, may_replace=True).write([text])
+    except OSError as error:
+        raise PromptTapError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _table(setup: Setup) -> Json:
+    table: Json = {"kind": setup.kind}
+    for item in sorted(setup.items, key=lambda item: SECTIONS.index(item.section)):
+        texts = setup.items[item]
+        table.setdefault(item.section, {})[item.name] = texts[0] if len(texts) == 1 else texts
+    return table
+
+
+def read_baseline(path: Path) -> list[Setup]:
+    if not path.exists():
+        raise PromptTapError(f"the baseline {path} does not exist; write it with --update")
+    match read_toml(path):
+        case {"prompttap_baseline": int(version)} if version > _VERSION:
+            raise PromptTapError(f"{path} was written by a newer PromptTap; upgrade to read it")
+        case {"prompttap_baseline": 1, "thread": list(tables), **others} if not others:
+            return [_setup(path, table) for table in tables]
+    raise PromptTapError(f"{path} is not a baseline that `prompttap check --update` wrote")
+
+
+def _setup(path: Path, table: object) -> Setup:
+    def damaged(what: str) -> PromptTapError:
+        return PromptTapError(f"{path} is damaged at {what}; write it again with --update")
+
+    if not isinstance(table, dict) or not isinstance(kind := table.pop("kind", None), str):
+        raise damaged("thread.kind")
+    items = {}
+    for section, members in table.items():
+        if section not in SECTIONS or not isinstance(members, dict):
+            raise damaged(f"thread.{section}")
+        for name, value in members.items():
+            texts = value if isinstance(value, list) else [value]
+            if not all(isinstance(text, str) for text in texts):
+                raise damaged(f"thread.{section}.{name}")
+            items[Item(section, name)] = tuple(texts)
+    return Setup(kind, items)

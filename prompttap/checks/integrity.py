@@ -1,0 +1,60 @@
+"""What must hold of every capture, with or without rules."""
+
+from collections.abc import Iterator
+
+from prompttap.capture.capture import Capture
+from prompttap.checks.failures import failure, grouped
+from prompttap.checks.rules.rule import Breach
+from prompttap.insights.cost import FREE_KINDS
+from prompttap.insights.secrets import Leaks
+from prompttap.model.entry import Entry, Finding, Kind
+from prompttap.model.exchange import Outcome
+
+
+def empty(capture: Capture) -> Iterator[Finding]:
+    entries = capture.entries.values()
+    if not any(_is_model_request(e) and e.place.kind not in FREE_KINDS for e in entries):
+        message = "the capture holds no model request"
+        advice = "Did the program fail to start, or ignore ANTHROPIC_BASE_URL and OPENAI_BASE_URL?"
+        yield failure("empty", message, advice)
+
+
+def incomplete(capture: Capture) -> Iterator[Finding]:
+    yield from (failure("incomplete", gap) for gap in capture.gaps)
+    latest = {entry.place.thread: entry.id for entry in capture.entries.values()}
+    breaches = []
+    for entry in capture.entries.values():
+        exchange = entry.exchange
+        breaches += [Breach(entry.id, gap) for gap in exchange.gaps]
+        if not exchange.outcome.ended:
+            breaches.append(Breach(entry.id, "it had not ended when the capture stopped"))
+        elif exchange.outcome is Outcome.CUT and latest[entry.place.thread] == entry.id:
+            breaches.append(Breach(entry.id, f"its reply was cut short. {exchange.error}".strip()))
+    yield from grouped("incomplete", breaches)
+
+
+def unparsed(capture: Capture) -> Iterator[Finding]:
+    breaches = []
+    for entry in filter(_is_model_request, capture.entries.values()):
+        problems = entry.problems
+        if not problems and not entry.prompt:
+            problems = (f"{entry.exchange.url} is not in a dialect that PromptTap reads",)
+        breaches += [Breach(entry.id, problem) for problem in problems]
+    return grouped("unparsed", breaches)
+
+
+def secrets(capture: Capture) -> Iterator[Finding]:
+    leaks = Leaks()
+    for entry in capture.entries.values():
+        leaks.ended(entry)
+    return leaks.findings()
+
+
+def _is_model_request(entry: Entry) -> bool:
+    fields = entry.document.fields if entry.document else {}
+    foreign = entry.place.kind is Kind.UNKNOWN and ("messages" in fields or "contents" in fields)
+    return bool(entry.dialect) or foreign
+
+
+def integrity_failures(capture: Capture) -> list[Finding]:
+    return [found for check in (empty, incomplete, unparsed, secrets) for found in check(capture)]

@@ -1,0 +1,41 @@
+"""Which requests of a capture are checked, and what their text is.
+
+A replay is the user's experiment, not the agent's work, so it is never among them.
+"""
+
+from typing import NamedTuple
+
+from prompttap.capture.capture import Capture
+from prompttap.model.entry import Entry
+from prompttap.model.prompt import Message, Prompt
+
+SYSTEM_ROLES = ("system", "developer")
+
+
+class Sent(NamedTuple):
+    entry: Entry
+    prompt: Prompt
+
+
+def model_requests(capture: Capture) -> list[Sent]:
+    entries = (entry for entry in capture.entries.values() if entry.exchange.replay_of is None)
+    return [Sent(entry, entry.prompt) for entry in entries if entry.prompt]
+
+
+def agent_requests(capture: Capture) -> list[Sent]:
+    """Without titles, token counts and other housekeeping."""
+    return [sent for sent in model_requests(capture) if sent.entry.place.kind.converses]
+
+
+def text_of(message: Message) -> str:
+    """Use through `message.derive`."""
+    return "\n\n".join(part.text for part in message.parts if not part.noise)
+
+
+def system_messages(prompt: Prompt) -> list[Message]:
+    """Those further down the conversation too."""
+    return [*prompt.system, *(each for each in prompt.messages if each.role in SYSTEM_ROLES)]
+
+
+def system_text(prompt: Prompt) -> str:
+    return "\n\n".join(message.derive(text_of) for message in system_messages(prompt))

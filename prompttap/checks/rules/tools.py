@@ -1,0 +1,69 @@
+"""Tools that a request must or must not offer. A name may hold `*` and `?`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cache, partial
+
+from prompttap.checks.requests import Sent
+from prompttap.checks.rules.rule import Breach, Check, nearest, strings
+from prompttap.insights.sources.layout import NESTED_TOOL
+from prompttap.insights.wording import listed
+from prompttap.model.entry import Location
+from prompttap.model.prompt import Prompt, Tool
+
+
+def _names(tool: Tool) -> list[str]:
+    """With its namespace and without, and the tools that Codex offers inside `exec`."""
+    bare = tool.name.removeprefix(f"{tool.namespace}.")
+    nested = NESTED_TOOL.findall(tool.description) if bare == "exec" else []
+    return [tool.name, bare, *([f"{tool.namespace}.{bare}"] if tool.namespace else []), *nested]
+
+
+def _matcher(wanted: Sequence[str]) -> Callable[[Tool], str]:
+    @cache
+    def matching_name(tool: Tool) -> str:
+        names = tool.derive(_names)
+        return next((name for name in names if any(fnmatchcase(name, w) for w in wanted)), "")
+
+    return matching_name
+
+
+def required(value: object) -> Check:
+    matchers = {name: _matcher([name]) for name in strings(value)}
+
+    def check(requests: Sequence[Sent]) -> Iterator[Breach]:
+        for name, matches in matchers.items():
+            for entry, prompt in requests:
+                if not any(map(matches, prompt.tools)):
+                    where, offered = Location(entry.id, "tools"), partial(_offered, name, prompt)
+                    yield Breach(entry.id, f"tool {name} is not offered", where, offered)
+
+    return check
+
+
+def _offered(wanted: str, prompt: Prompt) -> str:
+    names = [tool.name for tool in prompt.tools]
+    if close := nearest(wanted, names):
+        return f"nearest: {close}"
+    return f"offered: {listed(names, 12) or 'none'}"
+
+
+def forbidden(value: object) -> Check:
+    return _never(_matcher(strings(value)), "is offered")
+
+
+def allowed(value: object) -> Check:
+    matches = _matcher(strings(value, may_be_empty=True))
+    return _never(lambda tool: "" if matches(tool) else tool.name, "is offered but not allowed")
+
+
+def _never(offending_name: Callable[[Tool], str], complaint: str) -> Check:
+    def check(requests: Sequence[Sent]) -> Iterator[Breach]:
+        for entry, prompt in requests:
+            for index, name in enumerate(map(offending_name, prompt.tools)):
+                if name:
+                    yield Breach(
+                        entry.id, f"tool {name} {complaint}", Location(entry.id, "tools", index)
+                    )
+
+    return check

@@ -1,0 +1,117 @@
+"""Reads `prompttap.toml`. Anything in it that is not understood is an error."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from prompttap.checks.rules import RULES
+from prompttap.checks.rules.rule import BadValue, Check, nearest, patterns, quoted
+from prompttap.checks.scopes import SELECTORS, Selector
+from prompttap.checks.toml_file import read_toml
+from prompttap.model.document import Json
+from prompttap.model.errors import PromptTapError
+
+T = TypeVar("T")
+
+DEFAULT_PATH = Path("prompttap.toml")
+_TABLES = sorted({name.partition(".")[0] for name in RULES})
+_TOP_KEYS = ("baseline", "ignore", "scope")
+
+
+class Assertion(NamedTuple):
+    name: str
+    check: Check
+    everywhere: bool
+    selectors: Sequence[Selector]
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    assertions: Sequence[Assertion] = ()
+    baseline: Path | None = None
+    ignored: Sequence[re.Pattern[str]] = ()
+
+
+class _Mistake(Exception):
+    pass
+
+
+def read_rules(path: Path | None) -> Rules:
+    """With no path, `prompttap.toml` in the current directory, if there is one."""
+    if path is None and not (DEFAULT_PATH.exists() or DEFAULT_PATH.is_symlink()):
+        return Rules()
+    path = path or DEFAULT_PATH
+    document = read_toml(path)
+    try:
+        assertions = list(_assertions(document, _TOP_KEYS, "", ()))
+        scopes = _value("scope", _tables, document.get("scope", []))
+        for number, scope in enumerate(scopes, 1):
+            assertions += _scoped(scope, f"scope[{number}].")
+        named = "baseline" in document
+        baseline = path.parent / _value("baseline", _path, document["baseline"]) if named else None
+        ignored = _value("ignore", patterns, document["ignore"]) if "ignore" in document else []
+    except _Mistake as mistake:
+        raise PromptTapError(f"{path}: {mistake}") from None
+    return Rules(assertions, baseline, ignored)
+
+
+def _scoped(scope: Json, prefix: str) -> list[Assertion]:
+    keys = [key for key in SELECTORS if key in scope]
+    selectors = [_value(prefix + key, SELECTORS[key], scope[key]) for key in keys]
+    assertions = list(_assertions(scope, tuple(SELECTORS), prefix, selectors))
+    if not assertions:
+        raise _Mistake(f"{prefix[:-1]} holds no rule.")
+    return [each._replace(everywhere=each.everywhere or "kind" in keys) for each in assertions]
+
+
+def _assertions(
+    tables: Json, other_keys: Sequence[str], prefix: str, selectors: Sequence[Selector]
+) -> Iterator[Assertion]:
+    for table, members in tables.items():
+        if table in other_keys:
+            continue
+        if table not in _TABLES:
+            raise _unknown(prefix, table, [*_TABLES, *other_keys])
+        for key, value in _value(prefix + table, _table, members).items():
+            if (rule := RULES.get(f"{table}.{key}")) is None:
+                known = [name.partition(".")[2] for name in RULES if name.startswith(table)]
+                raise _unknown(f"{prefix}{table}.", key, known)
+            check = _value(prefix + rule.name, rule.prepare, value)
+            yield Assertion(prefix + rule.name, check, rule.everywhere, selectors)
+
+
+def _unknown(prefix: str, key: str, known: Iterable[str]) -> _Mistake:
+    if key in _TOP_KEYS:
+        advice = "It belongs at the top of the file, before any table."
+    elif close := nearest(key, known):
+        advice = f"Did you mean {close}?"
+    else:
+        advice = f"The keys here are {', '.join(known)}."
+    return _Mistake(f"unknown key {prefix}{key}. {advice}")
+
+
+def _value(name: str, read: Callable[[object], T], value: object) -> T:
+    try:
+        return read(value)
+    except BadValue as expected:
+        raise _Mistake(f"{name} must be {expected}; found {quoted(value)}.") from None
+
+
+def _table(value: object) -> Json:
+    if not isinstance(value, dict):
+        raise BadValue("a table")
+    return value
+
+
+def _tables(value: object) -> list[Json]:
+    if not isinstance(value, list):
+        raise BadValue("written as [[scope]]")
+    return list(map(_table, value))
+
+
+def _path(value: object) -> Path:
+    if not isinstance(value, str) or not value or "\0" in value:
+        raise BadValue("the path of a file")
+    return Path(value)

@@ -1,0 +1,118 @@
+"""Reads each thread's setup from its requests."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from prompttap.capture.capture import Capture
+from prompttap.checks.requests import agent_requests, text_of
+from prompttap.checks.setups.clock import Clock
+from prompttap.checks.setups.instructions import instructions_in
+from prompttap.checks.setups.outline import outline
+from prompttap.checks.setups.steady import Steadier
+from prompttap.insights.sources.paths import working_directory
+from prompttap.model.entry import Entry
+from prompttap.model.prompt import Message, Prompt, Tool
+
+SECTIONS = ("parameters", "system", "instructions", "tools")
+NOT_SENT = "(not sent)"
+# These name something on the provider's side that each run makes anew.
+_HANDLES = ("container", "conversation")
+
+
+class Item(NamedTuple):
+    section: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    kind: str
+    items: dict[Item, tuple[str, ...]]
+    """Each item's different texts, as they first appeared; `NOT_SENT` for a request without it."""
+    requests: dict[tuple[Item, str], int] = field(default_factory=dict, compare=False)
+    """Where each text first appeared. Empty in a baseline."""
+
+    @property
+    def key(self) -> tuple[str, tuple[tuple[Item, tuple[str, ...]], ...]]:
+        return self.kind, tuple(sorted(self.items.items()))
+
+    @property
+    def first_request(self) -> int | None:
+        return min(self.requests.values(), default=None)
+
+
+def setups_of(capture: Capture, ignored: Sequence[re.Pattern[str]] = ()) -> list[Setup]:
+    """Each different setup once, in an order that does not depend on which thread came first."""
+    clock = Clock(entry.exchange.started_at for entry in capture.entries.values())
+
+    @cache
+    def steadier(stated: str) -> Steadier:
+        folders = sorted({stated, capture.project}, key=len, reverse=True)
+        return Steadier(clock, folders, ignored)
+
+    threads: dict[str, list[tuple[Entry, dict[Item, list[str]]]]] = defaultdict(list)
+    for entry, prompt in agent_requests(capture):
+        items = _items(prompt, steadier(working_directory(prompt)))
+        threads[entry.place.thread].append((entry, items))
+    setups = {setup.key: setup for setup in map(_setup, reversed(threads.values()))}
+    return [setups[key] for key in sorted(setups)]
+
+
+def _setup(thread: list[tuple[Entry, dict[Item, list[str]]]]) -> Setup:
+    everything = sorted({item for _, items in thread for item in items})
+    requests: dict[tuple[Item, str], int] = {}
+    for entry, items in thread:
+        for item in everything:
+            for text in items.get(item, [NOT_SENT]):
+                requests.setdefault((item, text), entry.id)
+    texts = defaultdict(list)
+    for item, text in requests:
+        texts[item].append(text)
+    kind = thread[0][0].place.kind.value
+    return Setup(kind, {item: tuple(texts[item]) for item in everything}, requests)
+
+
+def _items(prompt: Prompt, steadier: Steadier) -> dict[Item, list[str]]:
+    items: dict[Item, list[str]] = defaultdict(list)
+    for section, name, text in _fixed_items(prompt):
+        items[Item(section, steadier.written(name))].append(steadier.generated(text))
+    for message in prompt.messages:
+        for name, text, is_file in message.derive(instructions_in):
+            steady = steadier.written if is_file else steadier.generated
+            items[Item("instructions", steadier.written(name))].append(steady(text))
+    return items
+
+
+def _fixed_items(prompt: Prompt) -> Iterator[tuple[str, str, str]]:
+    for name, value in {**prompt.unmodelled, **prompt.parameters, "model": prompt.model}.items():
+        if value is not None and name not in prompt.noisy_fields:
+            handle = name in _HANDLES and isinstance(value, str)
+            yield "parameters", name, "<id>" if handle else outline(value)
+    if prompt.system:
+        yield "system", "prompt", _system_text(prompt.system)
+    # Those on messages move every turn; these stay, and losing one costs money.
+    markers = [part.cache_marker for message in prompt.system for part in message.parts]
+    if lifetimes := [*filter(None, markers + [tool.cache_marker for tool in prompt.tools])]:
+        yield "system", "cache markers", ", ".join(lifetimes)
+    yield from (("tools", tool.name, tool.derive(_tool_text)) for tool in prompt.tools)
+
+
+def _system_text(messages: Sequence[Message]) -> str:
+    if [message.role for message in messages] == ["system"]:
+        return messages[0].derive(text_of)
+    return "\n\n".join(f"[{message.role}]\n{message.derive(text_of)}" for message in messages)
+
+
+def _tool_text(tool: Tool) -> str:
+    blocks = [
+        "[deferred]" if tool.deferred else "",
+        tool.description,
+        tool.schema and f"[schema]\n{outline(json.loads(tool.schema))}",
+        tool.extra and f"[other fields]\n{outline(json.loads(tool.extra))}",
+    ]
+    return "\n\n".join(filter(None, blocks))

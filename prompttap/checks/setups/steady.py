@@ -1,0 +1,87 @@
+"""Puts placeholders where a text depends on when, where or by whom it was run.
+
+Each needs evidence: the run's own clock and folders, or a label beside the value. A date, a
+path or an id that merely looks the part stays, so that a change to it shows.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from prompttap.checks.setups.clock import Clock
+
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_OF_A_RUN = (
+    r"(?:session|request|run|trace|span|conversation|chat|thread|turn|correlation|message|job"
+    r"|task|invocation|execution|agent|user|device|installation|machine|process|nonce)"
+)
+_IS = r"(?:[\"'`*]*(?: is:? | ?[:=] ?|>)[\"'`* ]*)"
+_VALUE = r"[^\n<\"]*"
+_SYSTEMS = r"(?:linux|darwin|mac ?os|win32|windows|freebsd|ubuntu|debian)"
+_SHELLS = r"(?:/[\w/]*)?(?:(?:ba|z|da|k|tc|fi|pw)?sh|powershell|cmd|unknown)\b"
+_NAME = r"[^/\\\s\"'`<>]+"
+_PATH_START = r"(?<![\w./~-])(?<!<project>)"
+_PATH_END = r"(?![\w-]|\.\w)"
+
+# Each puts its placeholder after the pattern's first group.
+_ANYWHERE = (
+    (r"(\[REDACTED:[\w.-]+?)-\d+\]", "]"),
+    (rf"(){_PATH_START}(?:/home/|/Users/|[A-Z]:\\+Users\\+)\w[\w.-]*(?<!\.)", "~"),
+    (rf"(){_PATH_START}/root(?=/\.)", "~"),
+    (rf"(\.claude[/\\]projects[/\\]){_NAME}", "<project>"),
+    (rf"(){_PATH_START}/[^\s`]*/claude-\d+/{_NAME}", "<temporary>"),
+    (rf"(){_PATH_START}(?:/tmp|(?:/private)?/var/folders/\w+/\w+/T)/tmp[\w.]{{6,}}", "<temporary>"),
+    (r"(//(?:127\.0\.0\.1|localhost):)[3-6]\d{4}\b", "<port>"),
+)
+_GENERATED = (
+    (rf"(?i)(\b(?:{_OF_A_RUN}[ _-]?(?:uu)?id|nonce|pid)(?:{_IS}| #?))(?=[\w-]*\d)[\w-]+", "<id>"),
+    (rf"(?i)((?:\b{_OF_A_RUN}|uuid|^[ *-]*id)(?:{_IS}|[ _#(-]+)|[/\\>]/?){_UUID}", "<id>"),
+    (rf"(?i)(\b{_OF_A_RUN}(?:{_IS}|[ _#-]+))(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{{8,}}\b", "<id>"),
+    (rf"(?i)(\b(?:platform|os(?: version)?|operating system){_IS}){_SYSTEMS}{_VALUE}", "<os>"),
+    (rf"(?i)(\bshell{_IS}){_SHELLS}(?: \([^\n()]*\))?", "<shell>"),
+    (rf"(?i)(\btime ?zone{_IS})(?:\w+/[\w/+-]+|(?-i:[A-Z]{{3,4}}\b))", "<zone>"),
+    (rf"(?i)(\b(?:user ?name|(?:current|os) user|logged in as){_IS})[\w.@-]*\w", "<user>"),
+    (rf"(?i)(\bhost ?name{_IS})[\w.-]*\w", "<host>"),
+    (r"(?i)(\bis (?:directory )?a git repo(?:sitory)?: )\w+", "<either>"),
+    # Codex names the machine's temporary folder here; its environment block has the user's roots.
+    (r"(The writable root)(?: is|s are) `.*", "s are <roots>."),
+)
+
+
+class Steadier:
+    """For the texts of one run, from one working directory. Each is worked on once."""
+
+    def __init__(self, clock: Clock, folders: Iterable[str], ignored: Sequence[re.Pattern[str]]):
+        self._clock, self._ignored = clock, ignored
+        self._folders = [rule for folder in folders for rule in _folder_rules(folder)]
+        self.written = cache(self._written)
+        self.generated = cache(self._generated)
+
+    def _written(self, text: str) -> str:
+        """For a file that a person wrote, where a date or an id is meant as it stands."""
+        # TOML can hold neither a lone surrogate nor the difference between line endings.
+        text = re.sub(r"\r+\n", "\n", text).encode(errors="backslashreplace").decode()
+        for pattern in self._ignored:
+            text = pattern.sub(lambda found: found[0] and "<ignored>", text)
+        return _replaced(text, (*self._folders, *_ANYWHERE))
+
+    def _generated(self, text: str) -> str:
+        return _replaced(self._clock.blank(self._written(text)), _GENERATED)
+
+
+def _replaced(text: str, rules: Iterable[tuple[str, str]]) -> str:
+    for pattern, placeholder in rules:
+        text = re.sub(pattern, rf"\g<1>{placeholder}", text, flags=re.MULTILINE)
+    return text
+
+
+def _folder_rules(folder: str) -> list[tuple[str, str]]:
+    """The folder itself, and those above it where they hold the clients' instruction files."""
+    if not folder.strip("/\\~"):
+        return []
+    rules = [(f"(){_PATH_START}{re.escape(folder)}{_PATH_END}", "<project>")]
+    ends = [found.start() for found in re.finditer(r"[/\\]", folder) if found.start() > 2]
+    for depth, end in enumerate(reversed(ends), 1):
+        above = f"(){_PATH_START}{re.escape(folder[:end])}" + r"(?=[/\\](?:CLAUDE|AGENTS|\.claude))"
+        rules.append((above, "<project>" + "/.." * depth))
+    return rules
