@@ -11,7 +11,7 @@ from prompttap.checks.setups.gather import SECTIONS, Item, Setup
 from prompttap.checks.toml_file import read_toml
 from prompttap.export.target import Target
 from prompttap.model.document import Json
-from prompttap.model.entry import Finding
+from prompttap.model.entry import Finding, Kind
 from prompttap.model.errors import PromptTapError
 
 _VERSION_KEY, _VERSION = "prompttap_baseline", 1
@@ -63,7 +63,7 @@ def _setup(path: Path, table: object) -> Setup:
     def damaged(what: str) -> PromptTapError:
         return PromptTapError(f"{path} is damaged at {what}; write it again with --update")
 
-    if not isinstance(table, dict) or not isinstance(kind := table.pop("kind", None), str):
+    if not isinstance(table, dict) or (kind := table.pop("kind", None)) not in tuple(Kind):
         raise damaged("thread.kind")
     items = {}
     for section, members in table.items():

@@ -12,6 +12,7 @@ _MARKS = {"added": "{{+{}+}}", "removed": "[-{}-]"}
 _SHORT_LINE = 100
 _CONTEXT_CHARACTERS = 50
 _MOST_DETAIL_LINES = 60
+_MOST_COLUMNS = 1000
 
 
 def diff_lines(lines: Sequence[Line]) -> str:
@@ -50,6 +51,7 @@ def one_line(text: str) -> str:
 
 def failure_text(finding: Finding) -> str:
     lines = finding.detail.split("\n") if finding.detail else []
+    lines = [line if len(line) <= _MOST_COLUMNS else f"{line[:_MOST_COLUMNS]}…" for line in lines]
     if len(lines) > _MOST_DETAIL_LINES:
         lines[_MOST_DETAIL_LINES:] = [f"… and {len(lines) - _MOST_DETAIL_LINES:,} more lines"]
     return "\n".join([one_line(f"FAIL {finding.rule}: {finding.message}"), *map(indented, lines)])

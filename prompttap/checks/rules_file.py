@@ -52,6 +52,8 @@ def read_rules(path: Path | None) -> Rules:
         named = "baseline" in document
         baseline = path.parent / _value("baseline", _path, document["baseline"]) if named else None
         ignored = _value("ignore", patterns, document["ignore"]) if "ignore" in document else []
+        if not (assertions or baseline):
+            raise _Mistake("it states no rule and no baseline.")
     except _Mistake as mistake:
         raise PromptTapError(f"{path}: {mistake}") from None
     return Rules(assertions, baseline, ignored)

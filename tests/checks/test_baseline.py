@@ -203,7 +203,7 @@ def test_the_baseline_is_found_from_the_rules_file_and_survives_a_windows_checko
     [
         ("baseline = 1", "baseline = 2", "newer"),
         ("baseline = 1", "baseline = 1\nother = 1", "is not a baseline"),
-        ('kind = "main"', "", "thread.kind"),
+        ('kind = "main"', 'kind = "MAIN"', "thread.kind"),
         ("thread.system", "thread.sytem", "thread.sytem"),
         ('model = "m"', "model = 1", "thread.parameters.model"),
         ("[[thread]]", "<<<<<<< HEAD", "not valid TOML"),

@@ -227,6 +227,7 @@ def test_a_token_count_is_outside_the_budget(check):
         ("parameters.equals = {}", "must be a table"),
         ("baseline = 1", "the path of a file"),
         ("ignore = 1", "ignore must be"),
+        ("# nothing\n[system]", "it states no rule"),
         ("[system", "not valid TOML"),
         ("a = " + "[" * 5000, "not valid TOML"),
     ],
@@ -256,3 +257,9 @@ def test_captured_text_cannot_drive_the_terminal_or_start_a_line(check):
     ).out
     assert "\\x1b[2J\\ud83d" in out
     assert not any(line.lstrip().startswith("::") for line in out.split("\n"))
+
+
+def test_a_huge_difference_is_cut_short(check):
+    out = check([chat(("x" * 5000 + "\n") * 100)], "system.equals = ''").out
+    assert "… and 41 more lines" in out
+    assert len(out) < 70_000

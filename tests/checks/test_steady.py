@@ -85,6 +85,7 @@ def test_the_runs_own_epoch_is_blanked_and_another_number_stays():
         ("See {}/notes.txt", "/home/ann", "/Users/bob"),
         ("~/.claude/projects/{}/memory", "-srv-one", "-opt-two"),
         ("Write to {}/out", "/tmp/tmpab12cd_9", "/tmp/tmpzz99yy00"),
+        ("`{}/scratchpad`", "/tmp/claude-0/-srv-one", "/private/tmp/claude-501/-opt-two"),
         ("http://127.0.0.1:{}/v1", "40123", "58001"),
         ("[REDACTED:{}]", "device-id", "device-id-2"),
         ("one{}two", "\n", "\r\n"),

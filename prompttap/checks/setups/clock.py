@@ -36,7 +36,7 @@ _PRESENT = (
 )
 _STATED = re.compile(
     rf"({_PRESENT})(?:{_MOMENT}|{_TIME}|{_WEEKDAY}|20\d\d\b(?![-/])|{_MONTH} {_DAY}\b)",
-    re.IGNORECASE | re.MULTILINE,
+    re.IGNORECASE,
 )
 _ANY = re.compile(rf"(?<![\w.-]){_MOMENT}", re.IGNORECASE)
 _EPOCH = re.compile(r"\b(\d{10})(?:\d{3}|\.\d+)?\b")

@@ -22,6 +22,9 @@ _SHELLS = r"(?:/[\w/]*)?(?:(?:ba|z|da|k|tc|fi|pw)?sh|powershell|cmd|unknown)\b"
 _NAME = r"[^/\\\s\"'`<>]+"
 _PATH_START = r"(?<![\w./~-])(?<!<project>)"
 _PATH_END = r"(?![\w-]|\.\w)"
+_SENTENCE_END = re.compile(r"(\n|\. (?=[^\W\d]))")
+_CUE = re.compile(r"[\d:=>]|day|logged in as| is ")
+"""No rule for generated text can match a sentence without one of these."""
 
 # Each puts its placeholder after the pattern's first group.
 _ANYWHERE = (
@@ -29,12 +32,15 @@ _ANYWHERE = (
     (rf"(){_PATH_START}(?:/home/|/Users/|[A-Z]:\\+Users\\+)\w[\w.-]*(?<!\.)", "~"),
     (rf"(){_PATH_START}/root(?=/\.)", "~"),
     (rf"(\.claude[/\\]projects[/\\]){_NAME}", "<project>"),
-    (rf"(){_PATH_START}/[^\s`]*/claude-\d+/{_NAME}", "<temporary>"),
+    (rf"(){_PATH_START}/[^\s`]{{0,200}}/claude-\d+/{_NAME}", "<temporary>"),
     (rf"(){_PATH_START}(?:/tmp|(?:/private)?/var/folders/\w+/\w+/T)/tmp[\w.]{{6,}}", "<temporary>"),
     (r"(//(?:127\.0\.0\.1|localhost):)[3-6]\d{4}\b", "<port>"),
 )
 _GENERATED = (
-    (rf"(?i)(\b(?:{_OF_A_RUN}[ _-]?(?:uu)?id|nonce|pid)(?:{_IS}| #?))(?=[\w-]*\d)[\w-]+", "<id>"),
+    (
+        rf"(?i)(\b(?:{_OF_A_RUN}[ _-]?(?:uu)?id|nonce|pid)(?:{_IS}| #?))(?=[\w-]{{0,64}}\d)[\w-]+",
+        "<id>",
+    ),
     (rf"(?i)((?:\b{_OF_A_RUN}|uuid|^[ *-]*id)(?:{_IS}|[ _#(-]+)|[/\\>]/?){_UUID}", "<id>"),
     (rf"(?i)(\b{_OF_A_RUN}(?:{_IS}|[ _#-]+))(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{{8,}}\b", "<id>"),
     (rf"(?i)(\b(?:platform|os(?: version)?|operating system){_IS}){_SYSTEMS}{_VALUE}", "<os>"),
@@ -56,22 +62,36 @@ class Steadier:
         self._folders = [rule for folder in folders for rule in _folder_rules(folder)]
         self.written = cache(self._written)
         self.generated = cache(self._generated)
+        # Prompts that are built for each request still share most of their sentences.
+        self._line = cache(self._steady_line)
+        self._sentence = cache(self._steady_sentence)
 
     def _written(self, text: str) -> str:
         """For a file that a person wrote, where a date or an id is meant as it stands."""
         # TOML can hold neither a lone surrogate nor the difference between line endings.
-        text = re.sub(r"\r+\n", "\n", text).encode(errors="backslashreplace").decode()
+        text = (
+            "\n".join(line.rstrip("\r") for line in text.split("\n"))
+            .encode(errors="backslashreplace")
+            .decode()
+        )
         for pattern in self._ignored:
             text = pattern.sub(lambda found: found[0] and "<ignored>", text)
-        return _replaced(text, (*self._folders, *_ANYWHERE))
+        return "\n".join(map(self._line, text.split("\n")))
 
     def _generated(self, text: str) -> str:
-        return _replaced(self._clock.blank(self._written(text)), _GENERATED)
+        return "".join(map(self._sentence, _SENTENCE_END.split(self._written(text))))
+
+    def _steady_line(self, line: str) -> str:
+        has_cue = "/" in line or "\\" in line or "[REDACTED" in line
+        return _replaced(line, (*self._folders, *_ANYWHERE)) if has_cue else line
+
+    def _steady_sentence(self, text: str) -> str:
+        return _replaced(self._clock.blank(text), _GENERATED) if _CUE.search(text) else text
 
 
 def _replaced(text: str, rules: Iterable[tuple[str, str]]) -> str:
     for pattern, placeholder in rules:
-        text = re.sub(pattern, rf"\g<1>{placeholder}", text, flags=re.MULTILINE)
+        text = re.sub(pattern, rf"\g<1>{placeholder}", text)
     return text
 
 
