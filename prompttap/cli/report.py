@@ -11,14 +11,9 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Print a capture's cost, its bill by source and its findings."""
-    from prompttap.insights.prices import PRICES
-
-    PRICES.start()  # It loads while the rest is imported and the file is read.
-
     import json
 
     from prompttap.export.reading import open_capture
-
     from prompttap.model.terminal import printable
     from prompttap.views.report import report_view
     from prompttap.views.report_text import report_lines

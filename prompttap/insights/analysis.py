@@ -12,7 +12,7 @@ from typing import Protocol
 
 from prompttap.capture.capture import Capture
 from prompttap.insights.cache import CacheMisses
-from prompttap.insights.cost import Totals, cost_of, is_billed, totals_of
+from prompttap.insights.cost import Totals, check_prices, cost_of, is_billed, totals_of
 from prompttap.insights.secrets import Leaks
 from prompttap.insights.sources.ledger import Ledger
 from prompttap.insights.unsent import Unsent
@@ -79,7 +79,7 @@ class Analysis:
                 with self._guarded(subject):
                     found += watcher.findings()
             with self._guarded(SOURCES):
-                found += self._unused.findings(map(self.ledger, self._ledgers))
+                found += self._unused.findings([self.ledger(each) for each in self._ledgers])
                 found += self._unsent.findings()
             self._findings = sorted(
                 map(self._presentable, [*found, *self._faults.values()]), key=_rank
@@ -103,6 +103,7 @@ class Analysis:
         self._findings = cost = None
         with self._guarded("prices"):
             cost = cost_of(entry)
+            check_prices()
         totals, place = totals_of(entry, cost), entry.place
         self.totals += totals
         self._costs[entry.id] = cost

@@ -63,6 +63,11 @@ def _card(entry: Entry) -> Card | None:
     return PRICES.card(model, reply.tier if reply else "", url, exchange.started_at)
 
 
+def check_prices() -> None:
+    if PRICES.broken:
+        raise ChildProcessError("genai-prices could not be run")
+
+
 def context_window(entry: Entry) -> int | None:
     card = _card(entry)
     window = card.context_window if card else None

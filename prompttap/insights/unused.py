@@ -4,7 +4,7 @@ This is judged over the whole capture: a tool that any session called is not was
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from prompttap.insights.sources.calls import tools_called
 from prompttap.insights.sources.ledger import EARLIER, Ledger, Tally, combined
@@ -29,7 +29,7 @@ class Unused:
             if part.kind == "tool_call":
                 self._called |= tools_called(part)
 
-    def findings(self, ledgers: Iterable[Ledger]) -> Iterator[Finding]:
+    def findings(self, ledgers: Sequence[Ledger]) -> Iterator[Finding]:
         used_servers = set(map(mcp_server, self._called))
         tools: dict[str, list[Tally]] = defaultdict(list)
         servers: dict[str, list[Tally]] = defaultdict(list)

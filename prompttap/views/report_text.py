@@ -26,7 +26,7 @@ def report_lines(report: Json) -> Iterator[str]:
         yield from ("", *_bill(report))
     yield from ("", "Findings" if report["findings"] else "No findings.")
     for finding in report["findings"]:
-        yield f"  {finding['severity']:<8} {finding['message']}"
+        yield f"  {finding['severity']:<8} {_one_line(finding['message'])}"
         yield from (f"{'':11}{line}" for line in finding["detail"].splitlines())
 
 
@@ -90,7 +90,11 @@ def _price(cost: float | None) -> str:
 
 
 def _columns(label: str, tokens: str, share: str, resent: str, cost: str) -> str:
-    label = label.replace("\n", " ").replace("\t", " ")
+    label = _one_line(label)
     if len(label) > LABEL_WIDTH:
         label = f"{label[:20]}…{label[21 - LABEL_WIDTH :]}"
     return f"{label:<{LABEL_WIDTH}} {tokens:>12} {share:>6} {resent:>6} {cost:>10}"
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\n", " ").replace("\t", " ")

@@ -148,6 +148,7 @@ def _edit(change: Change, messages: Sequence[Message]) -> str:
     title = change.title
     if change.section == "system" and len(messages) == 1:
         title = title.replace("system message 1, part", "system block")
+        title = title.replace("system message 1", "the system prompt")
     name, _, last = title.rpartition(" ")
     return f"{name} was {last}" if last in ("added", "removed") else f"{title} {_verb(change)}"
 

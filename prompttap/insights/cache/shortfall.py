@@ -78,16 +78,16 @@ def find_shortfall(now: Turn, entries: Mapping[int, Entry]) -> Shortfall | None:
     else:
         left = before.usage.input // IMPLICIT_STEP * IMPLICIT_STEP
         left = left if left >= LEAST_IMPLICIT else 0
-    # What follows a request's last marker, or is no longer sent, was not there to be read.
-    wanted = now.usage.input
-    if asks_for_caching(now.prompt):
-        wanted -= now.usage.fresh_input
-    lost = min(left, wanted) - now.usage.cache_read
-    return (
-        Shortfall(before, now, lost, explicit)
-        if lost > (SLACK if explicit else IMPLICIT_STEP)
-        else None
-    )
+    lost = min(left, _readable(now)) - now.usage.cache_read
+    noticeable = lost > (SLACK if explicit else IMPLICIT_STEP)
+    return Shortfall(before, now, lost, explicit) if noticeable else None
+
+
+def _readable(turn: Turn) -> int:
+    """What follows a request's last marker is never read, whatever is in the cache."""
+    covered = next((count for count, _ in breakpoints(turn.prompt)), None)
+    ignored = covered and covered == len(turn.prompt.messages) and not turn.usage.cache_write
+    return turn.usage.input - (0 if covered is None or ignored else turn.usage.fresh_input)
 
 
 def _earlier(entry: Entry, entries: Mapping[int, Entry]) -> Turn | None:

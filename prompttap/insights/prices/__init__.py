@@ -55,8 +55,13 @@ class Card(NamedTuple):
         return next((rates for least, rates in self.bands[::-1] if input_tokens >= least), None)
 
 
+NO_CARD = Card(0, 0, None, [])
+
+
 class PriceList:
     def __init__(self) -> None:
+        self.broken = False
+        """The library cannot be run, so nothing new has a price. It is not tried again."""
         self._cards: dict[tuple[str, str, str], Card] = {}
         self._child: subprocess.Popen[bytes] | None = None
 
@@ -66,11 +71,9 @@ class PriceList:
         if card is None or not card.start <= at < card.end:
             if len(self._cards) >= MOST_CARDS:
                 self._cards.clear()
-            question = json.dumps([*key, at]).encode() + b"\n"
-            # A child that has just left for want of questions gives no answer; a new one does.
-            answer = self._ask(question) or self._ask(question)
+            answer = self._answer(json.dumps([*key, at]).encode() + b"\n")
             if not answer:
-                raise RuntimeError("genai-prices gave no answer")
+                return NO_CARD
             start, end, window, bands = json.loads(answer)
             rated = [(least, Rates(**rates)) for least, rates in bands]
             card = self._cards[key] = Card(start, end, window, rated)
@@ -95,6 +98,14 @@ class PriceList:
         if child:
             with suppress(OSError), child:
                 child.kill()
+
+    def _answer(self, question: bytes) -> bytes:
+        answer = b""
+        if not self.broken:
+            # A child that has just left for want of questions gives no answer; a new one does.
+            answer = self._ask(question) or self._ask(question)
+            self.broken = not answer
+        return answer
 
     def _ask(self, question: bytes) -> bytes:
         child = self.start()

@@ -20,6 +20,7 @@ DAY = 86400
 QUARTER_HOUR = 900
 TIER_KEYS = ("speed", "service_tier", "processing")
 SURCHARGED_TIERS = ("fast", "ultrafast", "priority", "flex", "batch")
+UNKNOWN: list[Any] = [float("-inf"), float("inf"), None, []]
 
 
 def find_model(name: str, url: str) -> ModelInfo | None:
@@ -60,7 +61,7 @@ def bands_of(model: ModelInfo, tier: str, moment: datetime) -> list[tuple[int, d
 def card(name: str, tier: str, url: str, at: float) -> list[Any]:
     model = find_model(name, url)
     if model is None:
-        return [float("-inf"), float("inf"), None, []]
+        return UNKNOWN
     dated = [
         *(model.prices if isinstance(model.prices, list) else ()),
         *(model.price_variants or ()),
@@ -81,7 +82,10 @@ def main() -> None:
         idle.cancel()
         if not question:
             return
-        print(json.dumps(card(*json.loads(question))), flush=True)
+        answer = UNKNOWN
+        with suppress(Exception):  # One odd model or date must not cost the others their prices.
+            answer = card(*json.loads(question))
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

@@ -96,7 +96,8 @@ class Layout:
     def seek(self, prompt: Prompt, kind: Kind = Kind.MAIN) -> list[Message]:
         """Returns the messages that the last request did not hold."""
         root, voice = working_directory(prompt), _voice(prompt, kind)
-        if (root, voice) != (self._root, self._voice):
+        outgrown = len(self._calls) > len(self.stacks[2].blocks)  # By calls no longer sent.
+        if outgrown or (root, voice) != (self._root, self._voice):
             self._reset(root, voice)
         tools, system, messages = self.stacks
         keys = [tool.fingerprint + tool.deferred for tool in prompt.tools]
@@ -118,8 +119,6 @@ class Layout:
     ) -> Sequence[Message]:
         keys = list(map(attrgetter("fingerprint"), messages))
         kept = stack.keep_shared(keys)
-        if section == "messages" and not kept:
-            self._calls.clear()
         for n in range(kept, len(keys)):
             stack.push(keys[n], list(self._blocks(messages[n], section, n, prompt)))
         return messages[kept:]

@@ -48,7 +48,7 @@ PATH = r"((?:[/~]|[A-Za-z]:\\)[^\n]{0,1000}?)"
 
 # What a user's setup adds. Harnesses also put these in the system prompt.
 SETUP = (
-    Marker(rf"Contents of {PATH} \([^\n]*memory[^\n]*\):$", "memory", "{}", "files"),
+    Marker(rf"Contents of {PATH} \((?=[^\n()]*memory)[^\n()]*\):$", "memory", "{}", "files"),
     Marker(rf"Contents of {PATH}(?: \([^\n()]*\))?:$", "instructions", "{}", "files"),
     Marker(rf"Instructions from: {PATH}$", "instructions", "{}", "files"),
     Marker(
@@ -67,6 +67,12 @@ REMINDERS = (
     Marker(r"Auto-memory is shown below", "context", "Preamble of instructions"),
     Marker(r"As you answer the user's questions", "context", "Preamble of instructions"),
     Marker(r"# claudeMd$", "context", "Preamble of instructions"),
+    Marker(r"# Output Style: ", "instructions", "Output style", "open"),
+    Marker(r"[^\n]{1,80} output style is active\.", "instructions", "Output style"),
+    Marker(r"# Language\n(?=Always respond)", "instructions", "Language setting"),
+    Marker(r"While auto mode is active", "context", "Mode", "open"),
+    Marker(r"The user included the keyword", "context", "Reminders"),
+    Marker(r"This is a side question from the user", "context", "Side question", "rest"),
     Marker(r"# gitStatus$", "context", "Git status", "open"),
     Marker(r"# userEmail$", "context", "Account"),
     Marker(r"(?:# currentDate$|Today's date is |The date has changed)", "context", "Date"),
@@ -105,7 +111,9 @@ REMINDERS = (
 
 # These count only at the very start of a part, so that a user can quote them.
 OPENINGS = (
-    Marker(r"Base directory for this skill: [^\n]*?([^\n/\\]+)$", "skills", "{}", "rest"),
+    Marker(
+        r"Base directory for this skill: (?:[^\n]*[/\\])?([^\n/\\]{1,200})$", "skills", "{}", "rest"
+    ),
     Marker(r"<skill>\s*<name>([^<\n]+)", "skills", "{}", "rest"),
     Marker(r"<skills_instructions>", "skills", "Skill list", "rest", "skills"),
     Marker(AGENTS_FOLDER, "instructions", "AGENTS.md", "rest", "agents_md"),
@@ -128,7 +136,7 @@ OPENINGS = (
     ),
     Marker(r"<ide_\w+>", "context", "Editor state", "rest"),
     Marker(
-        r"(?:<image name=[^\n]*>|</image>|\[Image: [^\n]*\])\s*\Z",
+        r"(?:<image name=[^\n]{0,1000}>|</image>|\[Image: [^\n]{0,1000}\])\s*\Z",
         "images",
         "Attached images",
         "rest",
@@ -149,4 +157,6 @@ DECLARED = {
     "agents_md": Source("instructions", "AGENTS.md"),
     "memories": Source("memory", "Memories"),
     "hooks": Source("hooks", "Hooks"),
+    "multi_agent": Source("context", "Multi-agent instructions"),
+    "tools": Source("context", "Notes on tools"),
 }
