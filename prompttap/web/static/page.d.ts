@@ -88,6 +88,13 @@ export interface Placed {
   results: Placed[];
 }
 
+/** How one part is drawn: whether a link points at it, and what to mark in it. */
+export interface Focus {
+  targeted: boolean;
+  open: boolean;
+  find: string;
+}
+
 export interface Shortcut {
   keys: string[];
   /** How the sheet shows the keys, where listing them all would be too long. */

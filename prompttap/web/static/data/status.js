@@ -18,14 +18,18 @@ const OUTCOMES = {
 /** @param {Api.Row} row */
 export const ended = (row) => row.outcome !== "pending" && row.outcome !== "held";
 
-/** An error event after a 200 counts too. @param {Api.Row} row */
-export const failed = (row) => ended(row) && (row.outcome !== "complete" || row.error !== "");
+/** An error event after a 200 counts; a routine refusal, which is noise, does not.
+ * @param {Api.Row} row */
+export function failed(row) {
+  return ended(row) && !row.noise && (row.outcome !== "complete" || row.error !== "");
+}
 
 /** @param {Api.Row} row */
 export function statusOf(row) {
   const { outcome, status } = row;
   if (outcome === "complete" && row.error) return OUTCOMES.http_error;
-  if (outcome === "http_error" && status) return { label: String(status), tone: "error" };
+  if (outcome === "http_error" && status)
+    return { label: String(status), tone: failed(row) ? "error" : "plain" };
   if (outcome === "pending" && status === null) return { label: "waiting", tone: "accent" };
   return OUTCOMES[outcome];
 }
@@ -44,15 +48,9 @@ export function costNote(synthetic) {
   return synthetic ? "Synthetic usage at list prices. Nothing was spent." : LIST_PRICES;
 }
 
-/** Money that was not spent stands in brackets. @param {number | null} cost @param {boolean} synthetic */
-export function costText(cost, synthetic) {
-  return synthetic && cost !== null ? `(${dollars(cost)})` : dollars(cost);
-}
-
 /** @param {Api.Totals} totals */
 export function totalText(totals) {
-  const synthetic = allSynthetic(totals);
-  const cost = synthetic ? totals.synthetic_cost : totals.cost;
-  if (totals.unpriced === 0) return costText(cost, synthetic);
-  return cost === 0 ? DASH : `≥${costText(cost, synthetic)}`;
+  const cost = allSynthetic(totals) ? totals.synthetic_cost : totals.cost;
+  if (totals.unpriced === 0) return dollars(cost);
+  return cost === 0 ? DASH : `≥${dollars(cost)}`;
 }

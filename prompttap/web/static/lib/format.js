@@ -22,8 +22,8 @@ export function signed(value) {
 /** @param {number | null} value */
 export function dollars(value) {
   if (value === null) return DASH;
-  if (value === 0 || value >= 0.01) return money.format(value);
-  return value < 0.001 ? "<$0.001" : `$${value.toFixed(3)}`;
+  if (value === 0 || value >= 0.0095) return money.format(value);
+  return value < 0.0001 ? "<$0.0001" : `$${value.toFixed(value < 0.00095 ? 4 : 3)}`;
 }
 
 /** @param {number | null} value */

@@ -1,10 +1,10 @@
 // What a context is made of. Every figure here is an estimate, and is marked with a tilde.
 
 import { href, routeTo } from "../data/route.js";
-import { costLabel, costText } from "../data/status.js";
+
 import { source, state } from "../data/store.js";
 import { h } from "../lib/dom.js";
-import { compact, counted, DASH, exact, percent } from "../lib/format.js";
+import { compact, counted, DASH, dollars, exact, percent } from "../lib/format.js";
 import { CATEGORIES, swatch } from "./categories.js";
 import { chart, legend } from "./chart.js";
 import { button, heading } from "./controls.js";
@@ -40,18 +40,13 @@ export function makeUp(items) {
 }
 
 /**
- * @param {Api.Source[]} items @param {boolean} synthetic
+ * @param {Api.Source[]} items
  * @param {[title: string, field: "cost" | "session_cost"][]} costs
  */
-export function sourceTable(items, synthetic, costs) {
+export function sourceTable(items, costs) {
   const sorted = items.toSorted((one, other) => other.tokens - one.tokens);
   const titles = ["Tokens", "Share", "Resent", ...costs.map(([title]) => title)];
-  const head = [
-    h("th", "", "Source"),
-    titles.map((title, index) =>
-      h("th", { class: "number", title: index > 2 && costLabel(synthetic) }, title),
-    ),
-  ];
+  const head = [h("th", "", "Source"), titles.map((title) => h("th", "number", title))];
   const body = h("tbody");
 
   /** @param {Api.Source} item */
@@ -61,7 +56,7 @@ export function sourceTable(items, synthetic, costs) {
     const linked = location && state.rows.has(location.request);
     const title = linked ? h("a", { href: href(routeTo(location, label)) }, name) : name;
     const kind = name !== CATEGORIES[category] && h("span", "muted", CATEGORIES[category]);
-    const priced = costs.map(([, field]) => item[field]);
+
     const figures = [
       estimate(tokens),
       [
@@ -69,7 +64,7 @@ export function sourceTable(items, synthetic, costs) {
         h("span", "share", percent(share)),
       ],
       resent ? `${exact(resent)}×` : DASH,
-      ...priced.map((cost) => costText(cost, synthetic)),
+      ...costs.map(([, field]) => dollars(item[field]).replace(/^\$/, "~$")),
     ];
     const first = h(
       "div",

@@ -8,7 +8,7 @@ import { swatch } from "./categories.js";
 /** @typedef {{hue: string, label: string, values: (number | null)[]}} Series */
 /** @typedef {{name: string, format: (value: number) => string, series: Series[]}} Lane */
 
-const FEWEST_COLUMNS = 32;
+const FEWEST_COLUMNS = 22;
 const MOST_COLUMNS_WITH_GAPS = 240;
 
 /** @param {Series[]} series */
@@ -95,6 +95,14 @@ export function chart(description, requests, lanes) {
   hover(-1);
   return {
     node: h("div", "chart", axes, plots),
+    /** @param {boolean[]} failures */
+    flag(failures) {
+      const d = failures
+        .map((failed, index) => (failed ? `M${index + 0.1} 0h0.8v1h-0.8z` : ""))
+        .join("");
+      const box = { class: "failures", viewBox: `0 0 ${columns} 1`, preserveAspectRatio: "none" };
+      plots.prepend(svg("svg", box, svg("path", { d })));
+    },
     /** @param {number | undefined} request */
     select: (request) => place(chosen, request === undefined ? -1 : requests.indexOf(request)),
   };

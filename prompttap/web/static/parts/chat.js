@@ -3,28 +3,36 @@
 
 import { holdsTarget, isTarget, textOf } from "../data/pairing.js";
 import { h } from "../lib/dom.js";
-import { holds } from "../lib/find.js";
-import { preview, sizeOf } from "../lib/format.js";
+import { preview } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { asText, indent, isContainer, parse } from "../lib/json.js";
-import { CATEGORIES, swatch } from "./categories.js";
-import { badge, copyButton } from "./controls.js";
+import { swatch } from "./categories.js";
+import { badge, button, copyButton } from "./controls.js";
 import { fold, summaryLine } from "./fold.js";
 import { pairList } from "./pairs.js";
+import { folded, segments } from "./segments.js";
 import { textBlock } from "./text.js";
 
 /** @typedef {{target: Page.Target | null, unfolded?: boolean}} Options */
-/** @typedef {{open: boolean, find: string, targeted: boolean}} Focus */
-
-const RESULT_LINES = 10;
 
 /** @param {Api.Message} message @param {Page.Placed[]} parts @param {string} place @param {Options} options */
 export function messageBlock(message, parts, place, options) {
-  const role = h("div", "role", h("span", "role-name", message.role), h("span", "", place));
-  const body = parts.map((placed) => partBlock(placed, options));
-  const extra = extraFields(message.extra);
+  const body = h("div", "message-body", ...parts.map((placed) => partBlock(placed, options)));
+  // Some clients put bookkeeping on every message, so it stays out of the way until asked for.
+  const reveal = () => {
+    fields.remove();
+    body.append(extraFields(message.extra, true));
+  };
+  const fields = button("fields", reveal, "more inline");
+  const role = h(
+    "div",
+    "role",
+    h("span", "role-name", message.role),
+    h("span", "", place),
+    message.extra && fields,
+  );
   const attributes = { class: "message", "data-role": message.role };
-  return h("div", attributes, role, h("div", "message-body", body, extra));
+  return h("div", attributes, role, body);
 }
 
 /** @param {Page.Placed} placed @param {Options} options @returns {HTMLElement} */
@@ -35,7 +43,7 @@ export function partBlock(placed, options) {
   const focus = { open, targeted, find: (targeted && options.target?.find) || "" };
   const results = () => placed.results.map((result) => partBlock(result, options));
   const drawn = {
-    text: () => segments(part, focus, { unfolded: options.unfolded }),
+    text: () => segments(part, focus, options.unfolded),
     tool_call: () => toolCall(placed, focus, results),
     tool_result: () => toolResult(part, focus),
     reasoning: () => reasoning(part, focus),
@@ -45,64 +53,20 @@ export function partBlock(placed, options) {
   const marker = part.cache_marker && h("div", "marker", `cache breakpoint · ${part.cache_marker}`);
   const note = part.note && part.kind !== "reasoning" && h("p", "muted", part.note);
   const classes = `part part-${part.kind}${targeted ? " target" : ""}`;
-  return h("div", classes, drawn, note, extraFields(part.extra), marker);
+  return h("div", classes, drawn, note, part.extra && extraFields(part.extra), marker);
 }
 
 /** @param {string} extra */
-export function extraFields(extra) {
-  if (!extra) return null;
+export function extraFields(extra, open = false) {
   const body = () => textBlock(indent(extra), { code: true });
   return fold(summaryLine("Other fields", preview(extra)), body, {
+    open,
     look: "quiet",
     copy: () => extra,
   });
 }
 
-/** @param {Api.Part} part @param {Focus} focus @param {{unfolded?: boolean, result?: boolean}} how */
-function segments(part, { find, targeted }, { unfolded = false, result = false }) {
-  const shown = part.segments.filter(({ text }) => text.trim());
-  if (shown.length === 0) return h("p", "muted blank", "Empty");
-  const byLabel = shown.filter(({ label }) => label === find);
-  const byText = shown.filter(({ text }) => find && holds(text, find));
-  const wanted = targeted ? [byLabel, byText, shown].find((found) => found.length) : [];
-  const words = byLabel.length ? "" : find;
-
-  return shown.map((segment) => {
-    const { text, category, label } = segment;
-    const open = Boolean(wanted?.includes(segment));
-    const plain = result
-      ? category === "tool_results"
-      : category === "user" || category === "assistant";
-    const block = plain
-      ? spoken(text, category, { code: result, lines: result ? RESULT_LINES : 30, find: words })
-      : folded([swatch(category), label || CATEGORIES[category]], text, {
-          open: open || unfolded || category === "unattributed",
-          find: words,
-        });
-    block.classList.toggle("wanted", open);
-    return block;
-  });
-}
-
-/** @param {string} text @param {string} category @param {Parameters<typeof textBlock>[1]} options */
-function spoken(text, category, options) {
-  const shown = textBlock(text.replace(/^\n+/, "").trimEnd(), options);
-  return h(
-    "div",
-    `block said said-${category}`,
-    shown,
-    copyButton(() => text),
-  );
-}
-
-/** @param {Page.Child} name @param {string} text @param {{open: boolean, find: string}} focus */
-function folded(name, text, { open, find }, code = false) {
-  const summary = summaryLine(name, preview(text), sizeOf(text));
-  const body = () => textBlock(text.replace(/^\n+/, ""), { find, code });
-  return fold(summary, body, { open, look: "card context", copy: () => text });
-}
-
-/** @param {Api.Part} part @param {Focus} focus */
+/** @param {Api.Part} part @param {Page.Focus} focus */
 function reasoning(part, focus) {
   const name = [swatch("reasoning"), "Reasoning"];
   const text = textOf(part);
@@ -110,7 +74,7 @@ function reasoning(part, focus) {
   return h("div", "no-reasoning", h("span", "name", name), h("span", "", part.note || "Empty."));
 }
 
-/** @param {Page.Placed} placed @param {Focus} focus @param {() => Page.Child} results */
+/** @param {Page.Placed} placed @param {Page.Focus} focus @param {() => Page.Child} results */
 function toolCall({ part, results: answers }, { find }, results) {
   const text = textOf(part);
   const fields = parse(text);
@@ -120,7 +84,12 @@ function toolCall({ part, results: answers }, { find }, results) {
     : null;
   const failure = answers.some((answer) => answer.part.is_error) && badge("error", "error");
   const glimpse = preview(pairs ? (pairs[0]?.[1] ?? "") : text);
-  const summary = summaryLine([icon("tool"), part.name], glimpse, failure, part.call_id);
+  const summary = summaryLine(
+    [icon("tool"), part.name],
+    glimpse,
+    failure,
+    h("span", "call-id", part.call_id),
+  );
   const body = () => [
     h("div", "arguments", pairs ? pairList(pairs, find) : textBlock(text, { code: true, find })),
     results(),
@@ -128,7 +97,7 @@ function toolCall({ part, results: answers }, { find }, results) {
   return fold(summary, body, { open: true, look: "card call", copy: () => text });
 }
 
-/** @param {Api.Part} part @param {Focus} focus */
+/** @param {Api.Part} part @param {Page.Focus} focus */
 function toolResult(part, focus) {
   const label = h(
     "div",
@@ -137,7 +106,7 @@ function toolResult(part, focus) {
     h("span", "", part.call_id),
   );
   const classes = part.is_error ? "result failed" : "result";
-  return h("div", classes, label, segments(part, focus, { result: true }));
+  return h("div", classes, label, segments(part, focus));
 }
 
 /** @param {Api.Part} part */

@@ -20,7 +20,7 @@ export function conversation(messages, options, rebuilt = 0) {
     messageBlock(
       message,
       parts,
-      item < rebuilt ? `${item + 1} · rebuilt` : String(item + 1),
+      rebuilt > 0 && item >= rebuilt ? `${item + 1} · sent` : String(item + 1),
       options,
     );
   return lazyList(shown, draw, { height: 160, batch: 12, at }).node;

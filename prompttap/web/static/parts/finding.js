@@ -11,7 +11,7 @@ export function findingBadge({ rule, severity, message }) {
   return badge([icon(severity), h("span", "rule", words(rule))], severity, message);
 }
 
-/** The exact block where there is one, or else the request. @param {Api.Finding} finding */
+/** The exact block where there is one, or else the request. @param {Api.Finding} finding  */
 function linkTo({ rule, request, location }) {
   const id = location?.request ?? request;
   if (id === null) return null;
@@ -19,7 +19,7 @@ function linkTo({ rule, request, location }) {
   const route = location
     ? routeTo(location, rule === "secret" ? "[REDACTED:" : "")
     : { request: id };
-  return h("a", { href: href(route) }, location ? `Show in #${id}` : `Open #${id}`);
+  return h("a", { href: href(route) }, location ? `Show the block in #${id}` : `Open #${id}`);
 }
 
 /** @param {Api.Finding} finding */

@@ -5,6 +5,7 @@ import { selectedRow, source, state, subscribe } from "../data/store.js";
 import { h, paint } from "../lib/dom.js";
 import { empty } from "../parts/controls.js";
 import { currentTab } from "../tabs/index.js";
+import { alerts } from "./alerts.js";
 import { panel } from "./panel.js";
 import { requestHead } from "./request-head.js";
 import { sessionHead, sessionPage } from "./session.js";
@@ -60,5 +61,5 @@ export function detail() {
     body.show(row ? requestContent(row) : session ? sessionPage(session) : nothing());
   });
 
-  return h("section", { class: "detail", "aria-label": "Detail" }, head, tabs, body.node);
+  return h("section", { class: "detail", "aria-label": "Detail" }, head, tabs, alerts(), body.node);
 }

@@ -3,10 +3,27 @@
 import { canAct, pick, state, subscribe } from "../data/store.js";
 import { h, paint } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { button, callout } from "../parts/controls.js";
+import { button, callout, iconButton } from "../parts/controls.js";
 
 /** @param {string} text */
 const code = (text) => h("code", "", text);
+
+/** Without their figures, so that a count that rises does not bring a notice back.
+ * @type {Set<string>} */
+const dismissed = new Set();
+
+/** @param {string} text */
+function dismissible(text) {
+  const gist = text.replace(/[\d,]+/g, "");
+  if (dismissed.has(gist)) return null;
+  const node = callout("note", text);
+  const dismiss = () => {
+    dismissed.add(gist);
+    node.remove();
+  };
+  node.append(iconButton("close", "Dismiss", dismiss));
+  return node;
+}
 
 /** @param {Api.Run} run */
 function connectionNotice({ exit_code, mode }) {
@@ -18,7 +35,7 @@ function connectionNotice({ exit_code, mode }) {
   }
   if (state.connection === "open") {
     const advice = "This dashboard stays up until you press Ctrl-C in its terminal.";
-    return exited && callout("note", exited, advice);
+    return exited && dismissible(exited + advice);
   }
   if (exited)
     return callout("warning", exited, "PromptTap stopped too. To look around afterwards, ", keep);
@@ -47,7 +64,7 @@ export function notices() {
     paint(node, [connection, run?.exit_code, run?.notices, unseen], () => [
       run && connectionNotice(run),
       unseen.length > 0 && heldNotice(unseen),
-      run?.notices.map((notice) => callout("note", notice)),
+      run?.notices.map(dismissible),
     ]);
   });
   return node;

@@ -1,12 +1,12 @@
 // The tree of requests. It scrolls only to what the user picks, or, while following, if the last
 // request followed is still in view.
 
-import { allSynthetic, costLabel, failed } from "../data/status.js";
+import { costLabel, failed } from "../data/status.js";
 import { filter, go, pick, state, subscribe } from "../data/store.js";
 import { ancestors, buildTree, flatten } from "../data/tree.js";
 import { h, paint, styled } from "../lib/dom.js";
 import { button, empty, iconButton } from "../parts/controls.js";
-import { lineContent, lineData } from "./request-row.js";
+import { lineContent, lineData, offline } from "./request-row.js";
 import { virtualList } from "./virtual-list.js";
 
 const scroller = h("div", { class: "tree", role: "tree", "aria-label": "Requests", tabindex: 0 });
@@ -22,7 +22,7 @@ let [selected, cursor] = ["", ""];
 
 /** @param {Page.TreeNode} node */
 function isOpen({ key, kind }) {
-  return opened.get(key) ?? (kind !== "noise" || state.filters.errorsOnly);
+  return opened.get(key) ?? kind !== "noise";
 }
 
 /** @param {Page.TreeNode} node @param {HTMLElement} element */
@@ -129,8 +129,8 @@ export function requestList() {
   let [builtFrom, wasFollowing, wasShown] = [state.visible, false, false];
   scroller.addEventListener("keydown", onKey);
 
-  subscribe(({ run, visible, sessions, following, sidebar, query }) => {
-    const label = costLabel(run !== null && allSynthetic(run.totals));
+  subscribe(({ visible, sessions, following, sidebar, query }) => {
+    const label = costLabel(offline());
     paint(cost, label, () => label);
     none.hidden = visible.length > 0;
     scroller.hidden = visible.length === 0;

@@ -3,7 +3,6 @@
 import {
   allSynthetic,
   costNote,
-  costText,
   failed,
   isSynthetic,
   statusOf,
@@ -11,7 +10,7 @@ import {
 } from "../data/status.js";
 import { state } from "../data/store.js";
 import { h } from "../lib/dom.js";
-import { counted, DASH, moment, seconds, signed } from "../lib/format.js";
+import { counted, DASH, dollars, moment, seconds, signed } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { badge } from "../parts/controls.js";
 import { findingBadge } from "../parts/finding.js";
@@ -22,6 +21,12 @@ const cell = (content, title) => h("span", { class: "cell", title }, content);
 /** @param {string} text @param {string} [title] */
 const label = (text, title = text) => h("span", { class: "label", title }, text);
 
+/** Where every answer is synthetic, the column's heading says so once. */
+export const offline = () => state.run !== null && allSynthetic(state.run.totals);
+
+/** Among real costs, one that was not spent is struck out. @param {string} cost @param {boolean} synthetic */
+const costIn = (cost, synthetic) => (synthetic && !offline() ? h("s", "", cost) : cost);
+
 /** @param {Api.Row} row */
 export function statusBadge(row) {
   const { label: text, tone } = statusOf(row);
@@ -30,8 +35,7 @@ export function statusBadge(row) {
 
 /** @param {Api.Row} row */
 function badges(row) {
-  // Where every row is synthetic, the column's heading says so once.
-  const saidOnce = state.run && allSynthetic(state.run.totals) ? "synthetic" : "";
+  const saidOnce = offline() ? "synthetic" : "";
   const found = state.findings.get(row.id) ?? [];
   const worstOfEach = found.filter(
     ({ rule }, index) => found.findIndex((other) => other.rule === rule) === index,
@@ -57,7 +61,7 @@ function request(row) {
   return [
     h("span", "main", main),
     cell(signed(row.added_tokens), tokens),
-    cell(costText(row.cost, synthetic), costNote(synthetic)),
+    cell(costIn(dollars(row.cost), synthetic), costNote(synthetic)),
     cell(seconds(row.duration)),
   ];
 }
@@ -74,7 +78,7 @@ function group({ kind, label: text, session, totals, failures }, open) {
     !open && failures > 0 && badge(`${failures} failed`, "error"),
   ];
   const rolledUp = totals && [
-    cell(totalText(totals), costNote(allSynthetic(totals))),
+    cell(costIn(totalText(totals), allSynthetic(totals)), costNote(allSynthetic(totals))),
     cell(totals.requests ? `${totals.requests} req` : DASH),
   ];
   return [h("span", "main", main), rolledUp];
@@ -85,6 +89,5 @@ export const lineContent = (node, open) => (node.row ? request(node.row) : group
 
 /** All that `lineContent` depends on. @param {Page.TreeNode} node @param {boolean} open */
 export function lineData({ row, label: text, totals, failures }, open) {
-  const synthetic = state.run && allSynthetic(state.run.totals);
-  return row ? [row, state.findings.get(row.id), synthetic] : [text, totals, failures, open];
+  return [offline(), row ? [row, state.findings.get(row.id)] : [text, totals, failures, open]];
 }

@@ -49,7 +49,9 @@ function results(found, query) {
   if (found.hits.length === 0) return empty(`Nothing holds “${query}”.`);
   const count = `${found.more ? "The first " : ""}${counted(found.hits.length, "hit")}`;
   const links = found.hits.map(({ request, location, label, snippet }) => {
-    const route = location ? routeTo(location, query) : { request, tab: "overview" };
+    const route = location
+      ? routeTo(location, query)
+      : { request, tab: label === "body" ? "raw" : "overview" };
     const title = state.rows.get(request)?.title;
     const place = [
       h("span", "id", String(request)),

@@ -1,7 +1,7 @@
-import { allSynthetic, costLabel, costText, isSynthetic } from "../data/status.js";
+import { allSynthetic, costLabel, failed, isSynthetic } from "../data/status.js";
 import { subscribe } from "../data/store.js";
 import { h, keeper, sync } from "../lib/dom.js";
-import { compact } from "../lib/format.js";
+import { compact, dollars } from "../lib/format.js";
 import { chart, legend } from "../parts/chart.js";
 import { INPUT_KINDS } from "../parts/figures.js";
 
@@ -20,9 +20,10 @@ function draw(rows, synthetic) {
     rows.map(({ id }) => id),
     [
       { name: "Context", format: compact, series: input },
-      { name, format: (value) => costText(value, synthetic), series: cost },
+      { name, format: dollars, series: cost },
     ],
   );
+  drawn.flag(rows.map(failed));
   return { ...drawn, legend: legend([...input.toReversed(), ...cost]) };
 }
 
@@ -33,7 +34,7 @@ export function timeline() {
     node.hidden = rows.size === 0;
     if (!run) return;
     const shown = visible.filter(({ noise }) => !noise);
-    const figures = shown.map(({ id, usage, cost }) => [id, usage?.input, cost]);
+    const figures = shown.map((row) => [row.id, row.usage?.input, row.cost, failed(row)]);
     const drawn = keep("chart", figures, () => draw(shown, allSynthetic(run.totals)));
     sync(node, drawn.node, drawn.legend);
     drawn.select(selected);

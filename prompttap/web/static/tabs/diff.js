@@ -3,6 +3,7 @@ import { href, routeTo } from "../data/route.js";
 import { state } from "../data/store.js";
 import { h, sync } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
+import { runs } from "../lib/runs.js";
 import { absent } from "../parts/absent.js";
 import { messageBlock } from "../parts/chat.js";
 import { comparePicker } from "../parts/compare.js";
@@ -14,18 +15,6 @@ import { lazyList } from "../parts/lazy.js";
 const TONES = { added: "good", removed: "error", changed: "warning", unchanged: "plain" };
 /** From this many alike, a run of changes folds into one line. */
 const LONG_RUN = 5;
-
-/** Neighbours that share a key. @template Item @param {Item[]} items @param {(item: Item) => unknown} key */
-function runs(items, key) {
-  /** @type {Item[][]} */
-  const found = [];
-  for (const item of items) {
-    const last = found.at(-1);
-    if (last && key(last[0]) === key(item)) last.push(item);
-    else found.push([item]);
-  }
-  return found;
-}
 
 /** @param {Api.Change} change @param {Api.Row} row */
 function unchanged({ title, section, location }, row) {
@@ -46,6 +35,35 @@ function linesChange({ status, title, lines, location, noise }, open) {
   return fold(summary, body, { open, look: "card change", copy: () => diffText(lines) });
 }
 
+/** A short value needs no fold: `max_tokens 1024 → 2048`. @param {Api.Change} change */
+function shortValue({ status, title, lines, noise }) {
+  const values = lines.map(({ op, spans }) =>
+    h(
+      op === "removed" ? "del" : "ins",
+      "",
+      spans.map(([text]) => text),
+    ),
+  );
+  const shown = h("span", "values", values[0], values[1] && [" → ", values[1]]);
+  return h(
+    "div",
+    "setting",
+    badge(status, TONES[status]),
+    h("code", "", title),
+    shown,
+    noise && badge("noise"),
+  );
+}
+
+/** @param {Api.Change} change */
+function isShortValue({ section, lines }) {
+  const size = lines.flatMap(({ spans }) => spans).reduce((sum, [text]) => sum + text.length, 0);
+  const shape = lines.map(({ op }) => op).join();
+  return (
+    section === "parameters" && size < 200 && ["added", "removed", "removed,added"].includes(shape)
+  );
+}
+
 /** Changes of one section and status, with each tool result under its call.
  * @param {Api.Change[]} changes @param {boolean} open */
 function alike(changes, open) {
@@ -56,11 +74,12 @@ function alike(changes, open) {
   /** @param {(typeof items)[number]} item */
   function draw({ change, parts }) {
     const { message, status, location } = change;
+    if (isShortValue(change)) return shortValue(change);
     if (!message || !parts) return linesChange(change, open);
     const place = location ? `${status} · ${location.item + 1}` : status;
     return h("div", `whole whole-${status}`, messageBlock(message, parts, place, { target: null }));
   }
-  return lazyList(items, draw, { height: open ? 140 : 40, batch: 12 }).node;
+  return lazyList(items, draw, { height: open || changes[0].message ? 140 : 40, batch: 12 }).node;
 }
 
 /** @param {Api.Change[]} changes @param {Api.Row} row */
@@ -69,7 +88,7 @@ function run(changes, row) {
   if (status === "unchanged") return changes.map((change) => unchanged(change, row));
   const worthReading = section === "parameters" || (section === "messages" && status !== "removed");
   if (worthReading || changes.length < LONG_RUN)
-    return alike(changes, worthReading || status === "changed");
+    return alike(changes, status === "changed" || changes.length === 1);
   const names = changes.slice(0, 20).map(({ title }) => title);
   const noun =
     { system: "system block", tools: "tool" }[/** @type {string} */ (section)] ?? "message";

@@ -1,6 +1,6 @@
-import { costLabel, costNote, costText, isSynthetic, statusOf } from "../data/status.js";
+import { costLabel, costNote, isSynthetic, statusOf } from "../data/status.js";
 import { h } from "../lib/dom.js";
-import { bytes, compact, DASH, exact, moment, seconds, words } from "../lib/format.js";
+import { bytes, compact, DASH, dollars, exact, moment, seconds, words } from "../lib/format.js";
 import { heading } from "../parts/controls.js";
 import { gauge, tile, tiles, usageBreakdown } from "../parts/figures.js";
 import { pairSection } from "../parts/pairs.js";
@@ -18,7 +18,7 @@ function figures(row, { first_byte, first_token, tokens_per_second, stop_reason 
     tile("Duration", seconds(row.duration)),
     tile("First token", seconds(first_token), firstByte),
     tile("Tokens a second", speed),
-    tile(costLabel(synthetic), costText(row.cost, synthetic), unknown || costNote(synthetic)),
+    tile(costLabel(synthetic), dollars(row.cost), unknown || costNote(synthetic)),
   );
 }
 

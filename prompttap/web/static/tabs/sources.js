@@ -1,5 +1,5 @@
 import { href } from "../data/route.js";
-import { costNote, isSynthetic } from "../data/status.js";
+import { costLabel, costNote, isSynthetic } from "../data/status.js";
 import { state } from "../data/store.js";
 import { h } from "../lib/dom.js";
 import { exact } from "../lib/format.js";
@@ -19,9 +19,9 @@ function composition({ tokens, scaled, items }) {
 /** @param {Api.Source[]} items @param {Api.Row} row */
 function bill(items, row) {
   const synthetic = isSynthetic(row);
-  const table = sourceTable(items, synthetic, [
-    ["Request", "cost"],
-    ["Session", "session_cost"],
+  const table = sourceTable(items, [
+    [costLabel(synthetic), "cost"],
+    ["In session", "session_cost"],
   ]);
   const link = h("a", { href: href({ session: row.session }) }, "The whole session");
   return h(

@@ -36,7 +36,7 @@ function body({ description, parameters, schema, extra }, find) {
     description && textBlock(description, { lines: 16, find }),
     parameters.length > 0 && parameterTable(parameters, find),
     schema && fold(summaryLine("Schema", ""), code, { open, look: "quiet", copy: () => schema }),
-    extraFields(extra),
+    extra && extraFields(extra),
   ];
 }
 
@@ -59,7 +59,7 @@ function toolCard(tool, largest, targeted, find) {
 function catalogue(items, target) {
   const largest = items.reduce((most, { size }) => Math.max(most, size), 1);
   const targeted = target && items[target.item];
-  const list = h("div");
+  const list = h("div", "catalogue");
   const count = h("p", { class: "muted", role: "status" });
   const { input, node: box } = searchBox("Filter tools", redraw);
   const bySize = toggle("Largest first", "Sort by size", () => {
