@@ -83,8 +83,7 @@ class Responder:
         for message in reversed((*prompt.system, *prompt.messages)) if cues else ():
             if message.role == "assistant":  # The call that starts a subagent quotes its task.
                 continue
-            # Codex sends a subagent's task as an opaque payload, which offline is still plain.
-            told = "\n".join(p.text + (p.data if p.kind == "other" else "") for p in message.parts)
+            told = "\n".join(part.text for part in message.parts)
             if found := [cue for cue in cues if cue in told]:
                 return min(found, key=lambda cue: self._waiting[cue][0][0])
         return ""

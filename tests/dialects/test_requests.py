@@ -263,6 +263,15 @@ def test_codex_labels_name_the_parts_in_order():
     assert [part.label for part in item_parts(item)] == ["agents_md.instructions", "user.text", ""]
 
 
+def test_a_subagents_task_is_text_unless_it_really_is_encrypted():
+    blocks = [{"type": "encrypted_content", "encrypted_content": e} for e in ("Look.", "gAAA" * 20)]
+    parts = item_parts({"type": "agent_message", "content": blocks})
+    assert [(p.kind, p.data or p.text) for p in parts] == [
+        ("text", "Look."),
+        ("other", "gAAA" * 20),
+    ]
+
+
 def test_built_in_tools_and_compaction_read_as_calls_results_and_payloads():
     screenshot = {"type": "computer_screenshot", "image_url": DATA_URL}
     parts = item_parts(

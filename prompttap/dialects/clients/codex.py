@@ -35,14 +35,14 @@ def identify(headers: Mapping[str, str], prompt: Prompt | None, body: Document) 
     request_kind = as_text(turn.get("request_kind"))
     source = stated("thread_source")
     last = prompt.messages[-1].parts if prompt and prompt.messages else ()
+    if source == "thread_title":  # Its ids are its own, not those of the session that it names.
+        return Identity("Codex", Kind.WARMUP if body.get("generate") is False else Kind.TITLE)
     if body.get("generate") is False:
         kind = Kind.WARMUP
     elif request_kind in _REQUEST_KINDS:
         kind = _REQUEST_KINDS[request_kind]
     elif any(part.name == "compaction_trigger" for part in last):
         kind = Kind.COMPACTION
-    elif source == "thread_title":
-        kind = Kind.TITLE
     elif request_kind not in ("", "turn"):
         kind = Kind.SIDE
     elif parent or source == "subagent" or stated("subagent_kind", "x-openai-subagent"):

@@ -3,6 +3,7 @@
 An item's id and status go to `Message.extra`, outside the fingerprint: clients may strip them.
 """
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from prompttap.model.prompt import Message, Part
 _PASSTHROUGH = "internal_chat_message_metadata_passthrough"
 _BOOKKEEPING = ("id", "status", "created_by", _PASSTHROUGH)
 _ARGUMENT_KEYS = ("arguments", "input", "action", "operation")
+_CIPHERTEXT = re.compile(r"[\w+/=.:-]{40,}", re.ASCII)
 _ROLES = {"agent_message": "agent", "compaction": "assistant", "compaction_trigger": "user"}
 
 
@@ -51,11 +53,19 @@ def _substance(item: Json) -> tuple[str, ...]:
 
 
 def _labelled(item: Json) -> list[Part]:
-    parts = read_content(item["content"])
+    parts = read_content(list(map(_unsealed, as_items(item["content"]))))
     labels = as_items(as_object(item.get(_PASSTHROUGH)).get("content_item_kinds"))
     for at, label in enumerate(labels[: len(parts)]):
         parts[at] = replace(parts[at], label=as_text(label))
     return parts
+
+
+def _unsealed(block: Any) -> Any:
+    """Codex passes a subagent its task as encrypted content even if the server left it plain."""
+    match block:
+        case {"type": "encrypted_content", "encrypted_content": str(words)}:
+            return block if _CIPHERTEXT.fullmatch(words) else words
+    return block
 
 
 def _reasoning(item: Json) -> Part:
