@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from prompttap.model.errors import PromptTapError, Unroutable
 from prompttap.model.http import Destination, RequestHead, header
@@ -16,8 +18,12 @@ from prompttap.routing.provider import (
     Provider,
     by_evidence,
     by_prefix,
+    has_third_party_key,
 )
 from prompttap.routing.route import Route, RouteRequest
+
+if TYPE_CHECKING:
+    from prompttap.routing.codex.first_party import FirstParty
 
 _KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 _OTHER_KEYS = ("ANTHROPIC_AUTH_TOKEN", "CODEX_API_KEY")
@@ -79,6 +85,7 @@ def _variables(request: RouteRequest) -> dict[str, str]:
 
 class _Upstreams:
     def __init__(self, request: RouteRequest, *, serving: bool) -> None:
+        self._request = request
         self._override = request.upstream and urls.checked(
             request.upstream, "--upstream", request.proxy_url
         )
@@ -91,20 +98,30 @@ class _Upstreams:
         marked = by_prefix(head.target)
         target = urls.without(marked.prefix, head.target) if marked else head.target
         provider = marked or by_evidence(head)
-        if marked is ANTHROPIC and not self._bases[ANTHROPIC].rstrip("/").endswith("/v1"):
+        if marked is ANTHROPIC:
             target = self._versioned(target)
         if self._override:
             url = urls.join_override(self._override, target, openai=provider is not ANTHROPIC)
             return Destination(url)
-        if provider is None:
+        if provider is None or (not marked and self._is_wrong_key(head, provider)):
             raise Unroutable(
-                "PromptTap cannot tell which provider this request is for: "
-                "use a base URL that it printed, or start it with --upstream"
+                "cannot tell which provider this request is for: "
+                "use a base URL that the tap printed, or start it with --upstream"
             )
         base = self._bases[provider]
+        target = urls.without(provider.version, target)
         if base == OPENAI.default and header(head.headers, "chatgpt-account-id"):
-            base = urls.CHATGPT
-        return Destination(urls.join(base, urls.without(provider.version, target)))
+            return await self._chatgpt.resolve(head, target)
+        return Destination(urls.join(base, target))
+
+    @cached_property
+    def _chatgpt(self) -> "FirstParty":
+        from prompttap.routing.codex.first_party import FirstParty
+
+        return FirstParty({}, self._request)
+
+    def _is_wrong_key(self, head: RequestHead, provider: Provider) -> bool:
+        return self._bases[provider] == provider.default and has_third_party_key(head)
 
     def _versioned(self, target: str) -> str:
         """Vercel's AI SDK takes ANTHROPIC_BASE_URL to end in `/v1`, as its own default does."""

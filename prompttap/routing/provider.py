@@ -56,6 +56,18 @@ OPENAI = Provider(
 )
 PROVIDERS = (ANTHROPIC, OPENAI)
 
+_THIRD_PARTY_KEYS = (
+    "sk-or-",
+    "AIza",
+    "gsk_",
+    "xai-",
+    "pplx-",
+    "hf_",
+    "gho_",
+    "ghu_",
+    "github_pat_",
+)
+
 
 def by_prefix(target: str) -> Provider | None:
     return next((each for each in PROVIDERS if urls.below(each.prefix, target) is not None), None)
@@ -66,12 +78,21 @@ def by_evidence(head: RequestHead) -> Provider | None:
     return suspects[0] if len(suspects) == 1 else None
 
 
-def _points_to(provider: Provider, head: RequestHead) -> bool:
+def has_third_party_key(head: RequestHead) -> bool:
+    """Many services copy these APIs, so a path alone does not show whose key a request holds."""
+    return _has_key(head, _THIRD_PARTY_KEYS) or header(head.headers, "api-key") is not None
+
+
+def _has_key(head: RequestHead, prefixes: tuple[str, ...]) -> bool:
     keys = (header(head.headers, name) or "" for name in ("authorization", "x-api-key"))
+    return any(key.rpartition(" ")[2].startswith(prefixes) for key in keys)
+
+
+def _points_to(provider: Provider, head: RequestHead) -> bool:
     return (
         provider.has_endpoint(head.target)
         or any(name.startswith(provider.header_prefixes) for name, _ in head.headers)
-        or any(key.rpartition(" ")[2].startswith(provider.key_prefixes) for key in keys)
+        or _has_key(head, provider.key_prefixes)
         or (header(head.headers, "user-agent") or "")
         .removeprefix("Async")
         .startswith(f"{provider.name}/")

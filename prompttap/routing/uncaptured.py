@@ -16,7 +16,7 @@ def untapped(client: str, program: str, request: RouteRequest, reason: Uncaptura
         raise PromptTapError(f"{option} cannot take effect: {reason}")
 
     async def refuse(_head: RequestHead) -> Destination:
-        raise Unroutable(f"PromptTap has no upstream in this run: {reason}")
+        raise Unroutable(f"this run has no upstream: {reason}")
 
     return Route(
         client=client,

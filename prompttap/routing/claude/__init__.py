@@ -66,8 +66,7 @@ def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
         upstreams=[backend.upstream],
         client_env=settings.env,
         notices=notices,
-        miss_hint="Claude Code called no model, or a policy or an invalid settings file "
-        "overrode its base URL (see `claude doctor`)",
+        miss_hint="a policy or an invalid settings file overrode the base URL: see `claude doctor`",
         reveals_thinking=request.reveal_thinking,
     )
 

@@ -48,15 +48,26 @@ def apply(data: bytes, changes: Mapping[str, str]) -> bytes:
 
 
 def remove(data: bytes, description: str = "", *, keep_env: bool = False) -> bytes:
-    """Edits the text, so it works on a file that is half written by hand, and keeps its layout.
-
-    `description` stands in for a marker that someone has deleted.
-    """
-    if found := _member(PATCH, data):
-        description = _decoded(found["value"])
-        data = _cut(found, data)
-    elif not description:
+    """`description` stands in for a marker that someone has deleted."""
+    if not description and PATCH.encode() not in data:
         return data
+    try:
+        document = parse(data)
+    except ValueError:
+        return _remove_from_text(data, description)
+    env = document.get("env")
+    if not isinstance(env, dict) or (restored := undone({PATCH: description, **env}, PATCH)) == env:
+        return data
+    document["env"] = restored
+    if not (restored or keep_env):
+        del document["env"]
+    return dump(document, data)
+
+
+def _remove_from_text(data: bytes, description: str) -> bytes:
+    """For a file that someone is halfway through editing: once mended, it must not hold our URL."""
+    if found := _member(PATCH, data):
+        description, data = _decoded(found["value"]), _cut(found, data)
     for name, (ours, before) in _read(description).items():
         found = _member(name, data, ours)
         if found and before is None:
@@ -64,8 +75,7 @@ def remove(data: bytes, description: str = "", *, keep_env: bool = False) -> byt
         elif found:
             value = json.dumps(before).encode()
             data = data[: found.start("value")] + value + data[found.end("value") :]
-    empty = None if keep_env else re.search(rb'"env"\s*:\s*\{\s*\}(?=\s*(\}\s*\Z|,))', data)
-    return _cut(empty, data) if empty else data
+    return data
 
 
 def _read(description: object) -> dict[str, tuple[Any, Any]]:

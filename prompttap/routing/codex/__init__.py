@@ -53,7 +53,7 @@ def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
         return untapped(_CLIENT, program, request._replace(upstream=None), reason)
     _require_foreground(command, arguments)
     config = read_config(arguments, request)
-    first_party = stack.enter_context(closing(FirstParty(program, config, request)))
+    first_party = stack.enter_context(closing(FirstParty(config.effective, request)))
     target = choose_target(config, arguments, request, first_party.has_chatgpt_login())
 
     async def resolve(head: RequestHead) -> Destination:
@@ -84,7 +84,7 @@ def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
         resolve=resolve,
         upstreams=[target.upstream or first_party.likely_upstream()],
         client_env=request.environ,
-        miss_hint=f"Codex called no model, or used a provider other than `{target.provider}`, "
+        miss_hint=f"Codex used a provider other than `{target.provider}`, "
         "as a resumed thread does if it began with one",
     )
 

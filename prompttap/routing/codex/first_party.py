@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from prompttap.model.errors import Unroutable
 from prompttap.model.http import Destination, Headers, RequestHead, header
 from prompttap.routing import urls
-from prompttap.routing.codex.config import Config, codex_home, override
+from prompttap.routing.codex.config import Table, codex_home, override
 from prompttap.routing.route import RouteRequest
 
 if TYPE_CHECKING:
@@ -24,8 +24,8 @@ _LOGIN_SETTINGS = ("chatgpt_base_url", "cli_auth_credentials_store")
 
 
 class FirstParty:
-    def __init__(self, program: str, config: Config, request: RouteRequest) -> None:
-        self._program, self._config, self._request = program, config.effective, request
+    def __init__(self, config: Table, request: RouteRequest) -> None:
+        self._config, self._request = config, request
         self._lookups: dict[str, RegionLookup] = {}
 
     def has_chatgpt_login(self) -> bool:
@@ -69,8 +69,7 @@ class FirstParty:
             # The app server takes no profile, so it is told what a profile may have set.
             names = (name for name in _LOGIN_SETTINGS if name in self._config)
             settings = [word for name in names for word in override(name, self._config[name])]
-            argv = [self._program, "app-server", *settings]
-            self._lookups[account] = RegionLookup(argv, self._request, account)
+            self._lookups[account] = RegionLookup(settings, self._request, account)
         return self._lookups.get(account)
 
     async def _awaited(self, lookup: "RegionLookup", account: str) -> "Region | None":

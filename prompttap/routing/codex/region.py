@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from prompttap import __version__
 from prompttap.model.errors import Unroutable
 from prompttap.model.http import Headers
-from prompttap.routing.environment import command_line
+from prompttap.routing.environment import command_line, find_program
 from prompttap.routing.route import RouteRequest
 
 TIMEOUT_SECONDS = 30.0
@@ -35,11 +35,11 @@ class Region(NamedTuple):
 class RegionLookup:
     """Runs on a thread of its own, from the moment it is made."""
 
-    def __init__(self, argv: Sequence[str], request: RouteRequest, account: str) -> None:
+    def __init__(self, overrides: Sequence[str], request: RouteRequest, account: str) -> None:
         self._answer: Future[Region | None] = Future()
         self._server: subprocess.Popen[bytes] | None = None
         self._thread = threading.Thread(
-            target=self._run, args=(argv, request, account), name="region", daemon=True
+            target=self._run, args=(overrides, request, account), name="region", daemon=True
         )
         self._thread.start()
 
@@ -55,13 +55,13 @@ class RegionLookup:
         if self._server:
             self._server.terminate()
 
-    def _run(self, argv: Sequence[str], request: RouteRequest, account: str) -> None:
+    def _run(self, overrides: Sequence[str], request: RouteRequest, account: str) -> None:
         deadline = threading.Timer(TIMEOUT_SECONDS, self._stop)
         deadline.daemon = True
         deadline.start()
         try:
             self._server = subprocess.Popen(
-                command_line(argv),
+                command_line([find_program("codex", request), "app-server", *overrides]),
                 env=request.environ,
                 cwd=request.project,
                 stdin=subprocess.PIPE,
@@ -73,8 +73,8 @@ class RegionLookup:
             self._call(0, "initialize", _HELLO)
             self._send({"method": "initialized"})
             self._answer.set_result(_region(self._call(1, "account/read", {}), account))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-            reason = f"PromptTap could not learn this ChatGPT workspace's region: {error}"
+        except Exception as error:  # Whatever went wrong, a request is waiting to be told.
+            reason = f"could not learn this ChatGPT workspace's region: {error}"
             self._answer.set_exception(Unroutable(reason))
         finally:
             if self._server:
