@@ -11,7 +11,7 @@ from prompttap.model.entry import Entry, Kind
 from prompttap.model.exchange import Outcome
 from prompttap.model.prompt import Usage
 
-NEVER_SENT = (Outcome.UNREACHABLE, Outcome.REFUSED, Outcome.DROPPED)
+UNFORWARDED = (Outcome.REFUSED, Outcome.DROPPED)
 FREE_KINDS = (Kind.TOKEN_COUNT, Kind.WARMUP, Kind.MODEL_LIST, Kind.CONNECTION)
 NO_USAGE = Usage()
 
@@ -42,7 +42,7 @@ class Totals:
 def failed(entry: Entry) -> bool:
     exchange = entry.exchange
     return (
-        exchange.outcome in (Outcome.HTTP_ERROR, *NEVER_SENT)
+        exchange.outcome in (Outcome.HTTP_ERROR, Outcome.UNREACHABLE, *UNFORWARDED)
         or (exchange.status or 0) >= 300
         or bool(entry.reply and entry.reply.error)
     )

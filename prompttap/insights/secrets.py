@@ -8,37 +8,41 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from prompttap.insights.cost import NEVER_SENT
+from prompttap.insights.cost import UNFORWARDED
 from prompttap.insights.sources.calls import verb_and_subject
 from prompttap.insights.sources.paths import relative, working_directory
 from prompttap.insights.sources.segments import segments_of, system_segments_of
 from prompttap.insights.wording import counted
 from prompttap.model.entry import Entry, Finding, Location, Section
-from prompttap.model.exchange import Redaction
+from prompttap.model.exchange import Outcome, Redaction
 from prompttap.model.prompt import Message, Part, Prompt
 
 MOST_SECRETS = 100
+LEFT = ""
+UNSURE = "the upstream gave no answer, so it may not have left this machine"
+STUBBED = "the offline stub answered, so it did not leave this machine"
+KEPT = "it was never forwarded, so it did not leave this machine"
+FATES = (LEFT, UNSURE, STUBBED, KEPT)
+"""Of a request, worst first. A secret's story is told from the worst that it met."""
 
 
 @dataclass(slots=True)
 class Sightings:
-    """Of one secret, in the requests that either all left or all stayed."""
+    """Of one secret, in the requests of one fate."""
 
     first: int
     where: str = ""
     location: Location | None = None
-    why_kept: str = ""
     count: int = 0
 
 
 class Leaks:
     def __init__(self) -> None:
-        self._sightings: dict[Redaction, dict[bool, Sightings]] = {}
+        self._sightings: dict[Redaction, dict[str, Sightings]] = {}
         self._counted: dict[int, set[Redaction]] = {}
         self._overflowed = False
 
     def ended(self, entry: Entry) -> None:
-        why_kept = _why_kept(entry)
         for secret in entry.exchange.redactions:
             if secret.kind != "secret":
                 continue
@@ -46,9 +50,9 @@ class Leaks:
                 self._overflowed = True
                 continue
             by_fate = self._sightings.setdefault(secret, {})
-            seen = by_fate.setdefault(not why_kept, Sightings(entry.id))
+            seen = by_fate.setdefault(_fate(entry), Sightings(entry.id))
             if entry.id <= seen.first:
-                seen.first, seen.why_kept = entry.id, why_kept
+                seen.first = entry.id
                 seen.where, seen.location = _locate(entry, secret.placeholder)
             already = self._counted.setdefault(entry.id, set())
             seen.count += secret not in already
@@ -63,26 +67,31 @@ class Leaks:
 
     def findings(self) -> Iterator[Finding]:
         for secret, by_fate in self._sightings.items():
-            seen = by_fate.get(True) or by_fate[False]
-            yield Finding("secret", "error", _sentence(secret, seen), seen.first, seen.location)
+            fate = min(by_fate, key=FATES.index)
+            seen = by_fate[fate]
+            message = _sentence(secret, seen, fate)
+            yield Finding("secret", "error", message, seen.first, seen.location)
         if self._overflowed:
             yield Finding(
                 "secret", "error", f"Requests held more secrets than the {MOST_SECRETS} named."
             )
 
 
-def _why_kept(entry: Entry) -> str:
-    if entry.exchange.synthetic:
-        return "the offline stub answered"
-    return "it was never forwarded" if entry.exchange.outcome in NEVER_SENT else ""
+def _fate(entry: Entry) -> str:
+    exchange = entry.exchange
+    if exchange.synthetic:
+        return STUBBED
+    if exchange.outcome is Outcome.UNREACHABLE:  # It may have hung up after reading the request.
+        return UNSURE
+    return KEPT if exchange.outcome in UNFORWARDED else LEFT
 
 
-def _sentence(secret: Redaction, seen: Sightings) -> str:
+def _sentence(secret: Redaction, seen: Sightings, fate: str) -> str:
     name = f"{secret.name} from {secret.origin}" if secret.origin else secret.name
     place, again = f"request {seen.first}, in {seen.where}", seen.count - 1
-    if seen.why_kept:
+    if fate != LEFT:
         more = f", and in {counted(again, 'more request')}" if again else ""
-        return f"{name} was in {place}{more}; {seen.why_kept}, so it did not leave this machine."
+        return f"{name} was in {place}{more}; {fate}."
     resent = f", and was resent {'once' if again == 1 else counted(again, 'time')}" if again else ""
     return f"{name} first left in {place}{resent}."
 

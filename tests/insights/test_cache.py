@@ -10,6 +10,7 @@ from tests.insights.watched import (
     call,
     completion,
     prose,
+    reminder,
     response,
     result,
     text,
@@ -87,6 +88,20 @@ def test_a_partial_miss_shows_the_first_changed_words(run, edited):
         "Port 9090 is ours.",
     ]
     assert miss.location == Location(2, "messages", edited)
+
+
+def test_an_edited_instruction_file_is_named(run):
+    for rule, more in (("Use tabs.", ()), ("Use spaces.", ("ok", "go on"))):
+        files = f"Contents of /a/A.md (x):\n{prose('a')}\nContents of /a/CLAUDE.md (x):\n{rule}"
+        run.send(agent_request(reminder(files), *more))
+    assert "message 1 (user) changed (/a/CLAUDE.md)" in the_miss(run).message
+
+
+def test_a_replaced_message_that_the_conversation_goes_on_from_is_a_miss(run):
+    run.send(agent_request(FIRST[0]))
+    run.send(agent_request(*FIRST))
+    run.send(agent_request(*FIRST[:2], "[cleared]", "ok", prose("next")))
+    assert "because message 3 (user)" in the_miss(run).message
 
 
 def test_a_trimmed_history_is_a_miss(run):

@@ -162,3 +162,10 @@ def test_a_flood_of_secrets_is_bounded_and_still_an_error(run):
     run.add(request(" ".join(values)))
     *named, rest = run.findings("secret")
     assert (len(named), rest.message) == (100, "Requests held more secrets than the 100 named.")
+
+
+def test_a_request_that_got_no_answer_is_not_said_to_have_stayed(run):
+    learn(run)
+    for outcome in (Outcome.DROPPED, Outcome.UNREACHABLE):
+        run.add(request(VALUE), b"", outcome=outcome, status=502)
+    assert the_leak(run).message.endswith("so it may not have left this machine.")

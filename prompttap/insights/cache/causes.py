@@ -15,7 +15,7 @@ from prompttap.insights.cache.shortfall import (
     asks_for_caching,
     breakpoints,
 )
-from prompttap.insights.cache.words import first_changed_words, keeps_most
+from prompttap.insights.cache.words import edited_source, first_changed_words, keeps_most
 from prompttap.insights.sources.layout import Layout
 from prompttap.insights.sources.markers import SUMMARY
 from prompttap.insights.sources.segments import segments_of
@@ -109,11 +109,7 @@ def _changes(shortfall: Shortfall) -> Iterator[Cause]:
         return [change for change in real if change.section == section]
 
     def cause(kind: str, words: str, change: Change) -> Cause:
-        at = (
-            None
-            if change.item is None
-            else Location(request, change.section, change.item, change.part)
-        )
+        at = Location(request, change.section, change.item or 0, change.part)
         return Cause(kind, words, at, first_changed_words(change))
 
     if before.model != now.model:
@@ -127,30 +123,32 @@ def _changes(shortfall: Shortfall) -> Iterator[Cause]:
     elif loaded[0] != loaded[1]:
         yield Cause("tools", "the tools were reordered", Location(request, "tools"))
     for change in within("system")[:1]:
-        yield cause("system", _edit(change, now.system), change)
+        yield cause("system", _edit(change, now), change)
     for change in changes:
         if change.section == "parameters" and change.title in KEYED_SETTINGS:
             yield cause(change.title, f"parameter {change.title} {_verb(change)}", change)
-    if edited := _first_edit(shortfall, changes):
-        if _was_compacted(before, now):
-            yield Cause(
-                "compaction", "the conversation was compacted", Location(request, "messages")
-            )
-        else:
-            yield cause("messages", _edit(edited, now.messages), edited)
+    cached = next((count for count, _ in breakpoints(before)), len(before.messages))
+    if _shared_messages(before, now) >= cached:
+        return
+    if _was_compacted(before, now):
+        yield Cause("compaction", "the conversation was compacted", Location(request, "messages"))
+    elif not _went_another_way(shortfall, changes):
+        yield cause("messages", _edit(within("messages")[0], now), within("messages")[0])
 
 
 def _verb(change: Change) -> str:
     return "changed" if change.status == "changed" else f"was {change.status}"
 
 
-def _edit(change: Change, messages: Sequence[Message]) -> str:
+def _edit(change: Change, prompt: Prompt) -> str:
     title = change.title
-    if change.section == "system" and len(messages) == 1:
+    if change.section == "system" and len(prompt.system) == 1:
         title = title.replace("system message 1, part", "system block")
         title = title.replace("system message 1", "the system prompt")
     name, _, last = title.rpartition(" ")
-    return f"{name} was {last}" if last in ("added", "removed") else f"{title} {_verb(change)}"
+    words = f"{name} was {last}" if last in ("added", "removed") else f"{title} {_verb(change)}"
+    source = edited_source(change, prompt)
+    return f"{words} ({source})" if source else words
 
 
 def _shared_messages(before: Prompt, now: Prompt) -> int:
@@ -158,22 +156,16 @@ def _shared_messages(before: Prompt, now: Prompt) -> int:
     return next((n for n, (a, b) in enumerate(pairs) if a.fingerprint != b.fingerprint), len(pairs))
 
 
-def _first_edit(shortfall: Shortfall, changes: Sequence[Change]) -> Change | None:
-    """The first change to a message that the earlier request had cached."""
-    before = shortfall.before.prompt
-    cached = next((count for count, _ in breakpoints(before)), len(before.messages))
-    if _shared_messages(before, shortfall.now.prompt) >= cached:
-        return None
+def _went_another_way(shortfall: Shortfall, changes: Sequence[Change]) -> bool:
+    """As after a rewind: the old ending is gone, so nothing in it was paid for twice."""
+    now = shortfall.now.prompt
+    ending = now.messages[_shared_messages(shortfall.before.prompt, now) + 1 :]
+    if any(message.role == "assistant" for message in ending):
+        return False
     edits = [change for change in changes if change.section == "messages" and not change.noise]
     first, *rest = edits[edits[0].status == "unchanged" :]
     lives_on = keeps_most(first) or any(change.status == "unchanged" for change in rest)
-    return (
-        first
-        if lives_on
-        or not _read_all_shared(shortfall)
-        or _was_compacted(before, shortfall.now.prompt)
-        else None
-    )
+    return not lives_on and _read_all_shared(shortfall)
 
 
 def _read_all_shared(shortfall: Shortfall) -> bool:
@@ -201,10 +193,6 @@ def _was_compacted(before: Prompt, now: Prompt) -> bool:
 def _without_a_change(shortfall: Shortfall) -> Cause | None:
     before, now = shortfall.before.prompt, shortfall.now.prompt
     shared = _shared_messages(before, now)
-    old, new = (
-        [p for m in each for p in m.parts]
-        for each in (now.messages[:shared], now.messages[shared:])
-    )
     if shortfall.explicit:
         if not asks_for_caching(now):
             return Cause("markers", "the request set no cache breakpoint")
@@ -217,18 +205,19 @@ def _without_a_change(shortfall: Shortfall) -> Cause | None:
             words = f"{blocks} blocks came at once, and the cache looks back only {LOOKBACK_BLOCKS}"
             return Cause("lookback", words)
     if shared < len(before.messages) and _read_all_shared(shortfall):
-        return None  # The conversation went another way: what was written is new.
-    kinds = {part.kind for part in old}
-    if "image" not in kinds and any(part.kind == "image" for part in new) and shortfall.explicit:
+        return None  # What was written is new.
+    kinds = _kinds(now.messages[:shared])
+    if shortfall.explicit and "image" in _kinds(now.messages[shared:]) - kinds:
         return Cause("image", "the first image was added")
     new_turn = shortfall.now.entry.place.turn != shortfall.before.entry.place.turn
     if "reasoning" in kinds and new_turn and shortfall.now.usage.cache_read:
         return Cause("reasoning", "the provider probably dropped the last turn's reasoning")
     if shortfall.explicit or shortfall.tokens >= LEAST_IMPLICIT:
-        return Cause(
-            "unknown",
-            "",
-            None,
-            f"Nothing that the cache depends on differs from request {shortfall.before.entry.id}.",
-        )
+        earlier = shortfall.before.entry.id
+        detail = f"Nothing that the cache is known to depend on differs from request {earlier}."
+        return Cause("unknown", "", None, detail)
     return None
+
+
+def _kinds(messages: Sequence[Message]) -> set[str]:
+    return {part.kind for message in messages for part in message.parts}

@@ -1,8 +1,12 @@
 """Reads a change for the few words that show what it is."""
 
+from prompttap.insights.sources.paths import relative, working_directory
+from prompttap.insights.sources.segments import segments_of, system_segments_of
 from prompttap.model.change import Change, Line
+from prompttap.model.prompt import Prompt
 
 BEFORE, AFTER = 40, 80
+INJECTED = ("instructions", "memory", "skills", "hooks", "mcp", "context")
 
 
 def first_changed_words(change: Change) -> str:
@@ -28,6 +32,20 @@ def _clipped(lead: str, text: str) -> str:
     head = f"…{lead[-BEFORE:]}" if len(lead) > BEFORE else lead
     tail = f"{text[:AFTER]}…" if len(text) > AFTER else text
     return " ".join((head + tail).split())
+
+
+def edited_source(change: Change, prompt: Prompt) -> str:
+    """Such as `CLAUDE.md`, where the new words lie in something that the client injected."""
+    added = ("".join(s.text for s in line.spans) for line in change.lines if line.op == "added")
+    words = next(filter(str.strip, added), "")
+    if not words or change.item is None:
+        return ""
+    leading = change.section == "system"
+    message = (prompt.system if leading else prompt.messages)[change.item]
+    at = message.parts[change.part].text.find(words)
+    segments = message.derive(system_segments_of if leading else segments_of)[change.part]
+    labels = (s.label for s in segments if s.start <= at < s.end and s.category in INJECTED)
+    return relative(next(labels, ""), working_directory(prompt))
 
 
 def keeps_most(change: Change) -> bool:
