@@ -353,3 +353,26 @@ def test_reasoning_that_the_provider_drops_is_only_a_note(run):
     }
     run.add(agent_request(*turns, "ok", "Thanks."), reply(**usage), headers=SESSION)
     assert (the_miss(run).severity, "reasoning" in the_miss(run).message) == ("note", True)
+
+
+def test_a_sealed_compaction_item_is_recognised(run):
+    run.send_openai(RESPONSES, chat(*FIRST))
+    run.send_openai(RESPONSES, chat(*NEXT))
+    sealed = {"type": "compaction", "encrypted_content": "A" * 9000}
+    entry = run.send_openai(RESPONSES, [*chat(), sealed, {"role": "user", "content": "go on"}])
+    assert "the conversation was compacted" in the_miss(run).message
+    assert ("context", "Compaction summary") in run.sources(entry)
+
+
+def test_a_branch_that_read_all_it_shared_raises_no_alarm(run):
+    run.send(agent_request(FIRST[0]))
+    run.send(agent_request(*FIRST))
+    run.send(agent_request(*FIRST[:2], "Start over: " * 900))
+    assert misses(run) == []
+
+
+def test_a_request_wide_marker_is_a_breakpoint(run):
+    for turns, name in ((FIRST, "Read"), (NEXT, "Edit")):
+        answer = reply(cache_creation_input_tokens=8000)
+        run.add(request(*turns, tools=[tool(name)], **MARK), answer, headers=SESSION)
+    assert "tool Read was removed, with 1 more tool change: 8,000" in the_miss(run).message

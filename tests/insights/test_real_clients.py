@@ -123,6 +123,7 @@ def test_each_miss_that_claude_is_forced_into_is_named(box):
     with_server = "--mcp-config ~/mcp.json"
     runs = [
         "claude -p one",
+        "echo More. >> CLAUDE.md",
         "claude -c -p two",
         f"claude -c -p three {with_server}",
         f"claude -c -p four {with_server} --model sonnet",

@@ -64,6 +64,7 @@ SETUP = (
 # What Claude Code adds to a conversation of its own accord.
 REMINDERS = (
     Marker(r"Codebase and user instructions are shown", "context", "Preamble of instructions"),
+    Marker(r"Instruction files were re-read", "context", "Preamble of instructions"),
     Marker(r"Auto-memory is shown below", "context", "Preamble of instructions"),
     Marker(r"As you answer the user's questions", "context", "Preamble of instructions"),
     Marker(r"# claudeMd$", "context", "Preamble of instructions"),
