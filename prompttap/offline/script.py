@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from prompttap.dialects import Dialect, Folded
+from prompttap.dialects.folding import present
 from prompttap.dialects.values import as_items, written
 from prompttap.dialects.writers import WRITERS
 from prompttap.model.document import Json
@@ -102,12 +103,12 @@ def _entry(value: Any) -> ScriptEntry:
         value = {"text": value}
     if not isinstance(value, dict):
         raise _Invalid("must be a string or an object")
-    fields = dict(value)
+    fields = present(value)  # A program that writes scripts leaves unused keys null.
     when = _typed(fields.pop("when", ""), str, "when")
     delay = fields.pop("delay", 0)
     if type(delay) not in (int, float) or not 0 <= delay <= _MAX_DELAY:
-        raise _Invalid(f"delay must be from 0 to {_MAX_DELAY} seconds")
-    if own := _own_body(fields):
+        raise _Invalid(f"delay must be a number of seconds, from 0 to {_MAX_DELAY}")
+    if own := _own_body({key: value[key] for key in value if key not in ("when", "delay")}):
         return ScriptEntry(own.dialect.parse_reply(Folded(own.body)), own, when, delay)
     answer = _failure(fields) if "error" in fields else _reply(fields)
     return ScriptEntry(answer, None, when, delay)
@@ -116,7 +117,7 @@ def _entry(value: Any) -> ScriptEntry:
 def _own_body(fields: Json) -> OwnBody | None:
     for dialect, writer in WRITERS.items():
         key = writer.content_key
-        if key not in fields:
+        if fields.get(key) is None:
             continue
         if not isinstance(fields[key], list):
             raise _Invalid(f'{key} must be an array, as in a response body; words go in "text"')
@@ -135,7 +136,7 @@ def _failure(fields: Json) -> Failure:
     error = fields["error"]
     details = error if isinstance(error, dict) else {"status": error}
     status = details.get("status")
-    if type(status) is not int or not 400 <= status <= 599:
+    if not isinstance(status, int | float) or status not in range(400, 600):
         raise _Invalid('error needs a status from 400 to 599, as in {"error": {"status": 429}}')
     _only(fields, ("error", "when", "delay"), " beside error")
     _only(details, ("status", "message", "headers"), " in error")
@@ -144,8 +145,8 @@ def _failure(fields: Json) -> Failure:
     for name, value in headers:
         if ":" in name or not _HEADER.fullmatch(f"{name}:{value}"):
             raise _Invalid(f"error.headers cannot hold {json.dumps({name: value})}")
-    message = _typed(details.get("message", f"Scripted error {status}."), str, "error.message")
-    return Failure(status, message, headers)
+    message = details.get("message", f"Scripted error {status:.0f}.")
+    return Failure(int(status), _typed(message, str, "error.message"), headers)
 
 
 def _reply(fields: Json) -> Reply:
@@ -163,7 +164,8 @@ def _reply(fields: Json) -> Reply:
 
 
 def _call(call: Any, place: str) -> Part:
-    _only(_typed(call, dict, place), ("name", "arguments", "id"), f" in {place}")
+    call = present(_typed(call, dict, place))
+    _only(call, ("name", "arguments", "id"), f" in {place}")
     name, arguments = call.get("name"), call.get("arguments", {})
     if not isinstance(name, str) or not name:
         raise _Invalid(f"{place} needs a name")

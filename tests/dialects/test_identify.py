@@ -9,6 +9,7 @@ from tests.dialects.samples import ANTHROPIC, CACHED, CHAT, RESPONSES, SCHEMA, t
 
 CLAUDE = {"x-claude-code-session-id": "s"}
 TOOLS = [{"name": "Read", "input_schema": SCHEMA}]
+ASIDE = text("<system-reminder>This is a side question.</system-reminder>")
 TITLE_FORMAT = {"format": {"type": "json_schema", "schema": {"properties": {"title": {}}}}}
 
 
@@ -35,6 +36,7 @@ def turn(**fields):
             {"tools": TOOLS, "messages": asks("CRITICAL: Respond with TEXT ONLY.")},
             Kind.COMPACTION,
         ),
+        ("auxiliary", {"tools": TOOLS, "messages": asks([ASIDE, text("Why?")])}, Kind.SIDE),
         ("auxiliary", {"max_tokens": 1, "messages": asks("quota")}, Kind.QUOTA),
         ("auxiliary", {"stream": True, "output_config": TITLE_FORMAT}, Kind.TITLE),
         ("auxiliary", {"messages": asks([text("Is this safe?") | CACHED])}, Kind.SIDE),

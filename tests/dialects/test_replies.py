@@ -119,6 +119,21 @@ def test_our_own_error_body_reads_back(dialect):
     assert whole(dialect, dialect.error_body(429, "Later.")).error == "rate_limit_error: Later."
 
 
+@pytest.mark.parametrize(
+    ("dialect", "changes"),
+    [
+        (ANTHROPIC, {"content": [text("a") | {"citations": [{"url": "u"}]}, {"type": "new"}]}),
+        (RESPONSES, {"output": [said("a") | {"content": [{"type": "refusal", "refusal": "No."}]}]}),
+        (RESPONSES, {"output": [{"type": "new"}], "status": "failed", "error": {"message": "No."}}),
+    ],
+)
+def test_rarer_content_survives_being_streamed(dialect, changes):
+    body = REPLIES[dialect] | changes
+    folded = fold(dialect, *WRITERS[dialect].events(body, parse(dialect)))
+    assert (folded.body, folded.unknown_events) == (body, ())
+    assert dialect.parse_reply(folded).parts
+
+
 def test_a_character_split_between_deltas_is_mended():
     reply = streamed(CHAT, chunk(content="\ud83c"), chunk(content="\udf0a\ud83d"))
     assert reply.parts[0].text == "🌊\ud83d"

@@ -21,6 +21,13 @@ def test_a_script_reads_the_same_however_it_was_saved(tmp_path, content, newline
     assert [entry.answer.parts[0].text for entry in load_script(path)] == ["Grüß", "b"]
 
 
+def test_a_null_key_is_an_absent_one(tmp_path):
+    calls = [{"name": "f", "arguments": None, "id": None}]
+    nulls = dict.fromkeys(("text", "error", "usage", "when", "delay", "content"))
+    (entry,) = load_script(write_script(tmp_path, [nulls | {"tool_calls": calls}]))
+    assert [(part.name, part.text) for part in entry.answer.parts] == [("f", "{}")]
+
+
 def test_one_entry_needs_no_array(tmp_path):
     (entry,) = load_script(write_script(tmp_path, {"error": 503}))
     assert entry.answer.status == 503
@@ -34,7 +41,7 @@ def test_one_entry_needs_no_array(tmp_path):
         ({"txet": "a"}, 'unknown key "txet"; use text,'),
         ({"text": 7}, "text must be a string"),
         ({"text": "a", "when": []}, "when must be a string"),
-        ({"text": "a", "delay": -1}, "delay must be from 0"),
+        ({"text": "a", "delay": -1}, "delay must be a number"),
         ({"text": "a", "usage": {"input_tokens": 1}}, 'unknown key "input_tokens" in usage'),
         ({"text": "a", "usage": {"output": True}}, "usage.output must be a whole number"),
         ({"text": "a", "usage": {"reasoning": 1}}, "usage.reasoning is a share"),

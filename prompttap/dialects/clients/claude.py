@@ -9,7 +9,7 @@ from prompttap.model.entry import Kind
 from prompttap.model.prompt import Prompt
 
 _CLASSES = {"main": Kind.MAIN, "subagent": Kind.SUBAGENT, "compaction": Kind.COMPACTION}
-# How a fork of the conversation says, at the start of its last block, what it is for.
+# How a fork of the conversation says, in its last user message, what it is for.
 _FORKS = (
     ("CRITICAL: Respond with TEXT ONLY", Kind.COMPACTION),
     ("Your task is to create a detailed summary of", Kind.COMPACTION),
@@ -53,7 +53,7 @@ def _housekeeping(prompt: Prompt) -> Kind | None:
     asked = next((each for each in reversed(prompt.messages) if each.role == "user"), None)
     parts = asked.parts if asked else ()
     for opening, kind in _FORKS:
-        if parts and parts[-1].kind == "text" and parts[-1].text.startswith(opening):
+        if any(part.kind == "text" and part.text.startswith(opening) for part in parts):
             return kind
     if any(tool.schema for tool in prompt.tools):
         return None
