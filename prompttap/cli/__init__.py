@@ -15,6 +15,7 @@ from prompttap.cli import (
     check,
     claude,
     codex,
+    demo,
     diff,
     export,
     open_,
@@ -33,6 +34,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "codex": codex.command,
     "run": run.command,
     "serve": serve.command,
+    "demo": demo.command,
     "open": open_.command,
     "view": view.command,
     "export": export.command,
@@ -52,6 +54,7 @@ def _run(argv: list[str]) -> int:
     for name, command in COMMANDS.items():
         app.command(name)(command)
     parser = typer.main.get_command(app)
+    root.take_as_typed(parser)
     ours, theirs = arrange(argv, parser)
     try:
         code = parser.main(ours, "prompttap", standalone_mode=False, obj=root.Invocation(theirs))

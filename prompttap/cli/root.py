@@ -1,13 +1,14 @@
 """The options that the commands share, and the bare form."""
 
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer import Option
 
 from prompttap import __version__, launch
 from prompttap.launch import Options
+from prompttap.model.errors import PromptTapError
 from prompttap.routing.route import Router
 
 
@@ -29,29 +30,28 @@ def tap(context: typer.Context, router: Router, *, answers_health: bool = False)
     raise typer.Exit(launch.run(router, options, called.args))
 
 
+def take_as_typed(parser: Any) -> None:
+    """These options are all strings and flags. To check that, Typer would import pydantic, which
+    takes as long as all the rest of a launch."""
+    for option in parser.params:
+        option.process_value = lambda _context, value: value
+
+
 def options(
     context: typer.Context,
     port: Annotated[
-        int | None,
+        str | None,
         Option(
             "-p",
             "--port",
-            min=0,
-            max=65535,
             metavar="N",
             help="Port on 127.0.0.1. By default 8080, or a free one.",
         ),
     ] = None,
     project: Annotated[
-        Path,
-        Option(
-            "-C",
-            "--project",
-            metavar="DIR",
-            show_default=False,
-            help="Run the agent in this directory.",
-        ),
-    ] = Path(),
+        str | None,
+        Option("-C", "--project", metavar="DIR", help="Run the agent in this directory."),
+    ] = None,
     upstream: Annotated[
         str | None, Option(metavar="URL", help="Send all traffic to this base URL.")
     ] = None,
@@ -64,14 +64,14 @@ def options(
     ] = False,
     quiet: Annotated[bool, Option("--quiet", help="Print no banner and no summary.")] = False,
     save: Annotated[
-        list[Path] | None,
+        list[str] | None,
         Option(metavar="PATH", help="Save to a .jsonl, .json, .har or .html file. Repeatable."),
     ] = None,
     offline: Annotated[
         bool, Option("--offline", help="Answer from a stub: no upstream, no key.")
     ] = False,
     script: Annotated[
-        Path | None, Option(metavar="FILE", help="The stub's replies, in order. Implies --offline.")
+        str | None, Option(metavar="FILE", help="The stub's replies, in order. Implies --offline.")
     ] = None,
     api_key: Annotated[
         str | None,
@@ -97,17 +97,19 @@ def options(
     if version:
         typer.echo(f"prompttap {__version__}")
         raise typer.Exit
+    if port is not None and not (port.isdecimal() and len(port) <= 5 and int(port) <= 65535):
+        raise PromptTapError(f"--port must be a number from 0 to 65535, not {port}")
     invocation(context).options = Options(
-        port=port,
-        project=project,
+        port=None if port is None else int(port),
+        project=Path(project or "").expanduser(),
         upstream=upstream,
         yes=yes,
         open_browser=open_browser,
         keep=keep,
         quiet=quiet,
-        save=save or (),
+        save=[Path(path).expanduser() for path in save or ()],
         offline=offline,
-        script=script,
+        script=None if script is None else Path(script).expanduser(),
         api_key=api_key,
         reveal_thinking=reveal_thinking,
         show_headers=frozenset(name.lower() for name in show_header or ()),

@@ -111,8 +111,9 @@ class Services:
         if self._plan.targets:
             yield from self._saver.close(quiet=quiet)
         if not quiet:
+            captured = self._model_requests or self._capture.gaps
             yield from (
                 summary(self._backend.analysis)
-                if self._model_requests
+                if captured
                 else [nothing_captured(self._plan.route)]
             )

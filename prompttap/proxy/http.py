@@ -62,27 +62,26 @@ async def _exchange(board: Switchboard, flow: Flow, inbox: Inbox, send: Send) ->
         body = httpx.ByteStream(reviewed)
 
     try:
-        response = await board.upstreams.send(flow.head.method, address, flow.request.headers, body)
+        async with board.upstreams.send(
+            flow.head.method, address, flow.request.headers, body
+        ) as response:
+            await _pass_on(flow, response, send)
     except Exception as error:
-        await _finish_upload(flow, inbox)
-        return await board.fail(flow, send, address, error)
-    return await _pass_on(flow, response, send)
+        if flow.status is None:
+            await _finish_upload(flow, inbox)
+            return await board.fail(flow, send, address, error)
+        # Returning with the response unfinished makes the server cut the client off too.
+        return flow.end(Outcome.CUT, f"The upstream cut the response short: {error}")
+    await send({"type": "http.response.body", "body": b""})
+    return flow.complete()
 
 
 async def _pass_on(flow: Flow, response: httpx.Response, send: Send) -> None:
     assert isinstance(response.stream, httpx.AsyncByteStream)
-    try:
-        flow.status = response.status_code
-        flow.response_headers = headers.decode(response.headers.raw)
-        passed = headers.encode(headers.end_to_end(flow.response_headers))
-        await send({"type": "http.response.start", "status": flow.status, "headers": passed})
-        async for data in response.stream:
-            await send({"type": "http.response.body", "body": data, "more_body": True})
-            flow.add_response(data)
-    except httpx.HTTPError as error:
-        # Returning with the response unfinished makes the server cut the client off too.
-        return flow.end(Outcome.CUT, f"The upstream cut the response short: {error}")
-    finally:
-        await response.stream.aclose()
-    await send({"type": "http.response.body", "body": b""})
-    return flow.complete()
+    flow.response_headers = headers.decode(response.headers.raw)
+    flow.status = response.status_code
+    passed = headers.encode(headers.end_to_end(flow.response_headers))
+    await send({"type": "http.response.start", "status": flow.status, "headers": passed})
+    async for data in response.stream:
+        await send({"type": "http.response.body", "body": data, "more_body": True})
+        flow.add_response(data)

@@ -3,7 +3,9 @@
 import asyncio
 import ssl
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -19,7 +21,10 @@ from prompttap.proxy.headers import encode, end_to_end, without
 from prompttap.proxy.sockets import AsyncioSockets
 
 # Long enough to spare most turns a TLS handshake, short enough that no NAT has forgotten us.
-_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=30)
+_LIMITS = httpx.Limits(keepalive_expiry=30)
+_MOST_IDLE = 16
+_PLAIN_ONLY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""Trusts nobody. Plain HTTP needs no roots, and loading them would delay the first request."""
 
 
 class Address(httpx.URL):
@@ -54,7 +59,7 @@ class _Handshake(connect):
 class Upstreams:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._env = env
-        self._transports: dict[tuple[bool, str | None], httpx.AsyncHTTPTransport] = {}
+        self._idle: dict[tuple[bool, str], list[httpx.AsyncHTTPTransport]] = defaultdict(list)
         self._trust: ssl.SSLContext | None = None
         self.address = lru_cache(maxsize=64)(lambda url: Address(url, env))
 
@@ -63,33 +68,39 @@ class Upstreams:
             self._trust = await asyncio.to_thread(network.trust, self._env)
         return self._trust
 
-    async def _transport(self, address: Address) -> httpx.AsyncHTTPTransport:
-        key = (address.secure, address.proxy)
-        if key not in self._transports:
-            context = await self.trust() if address.secure or address.proxy else None
-            proxy = None
-            if address.proxy:
-                tls_to_proxy = context if address.proxy.startswith("https:") else None
-                proxy = httpx.Proxy(address.proxy, ssl_context=tls_to_proxy)
-            transport = httpx.AsyncHTTPTransport(
-                # Plain HTTP needs no roots, and loading them would delay the first request.
-                verify=context or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                proxy=proxy,
-                limits=_LIMITS,
-            )
-            transport._pool._network_backend = AsyncioSockets()  # httpx has no argument for it.
-            self._transports.setdefault(key, transport)
-        return self._transports[key]
+    async def _new_line(self, address: Address) -> httpx.AsyncHTTPTransport:
+        context = await self.trust() if address.secure or address.proxy else _PLAIN_ONLY
+        proxy = None
+        if address.proxy:
+            tls_to_proxy = context if address.proxy.startswith("https:") else None
+            proxy = httpx.Proxy(address.proxy, ssl_context=tls_to_proxy)
+        line = httpx.AsyncHTTPTransport(context, proxy=proxy, limits=_LIMITS)
+        line._pool._network_backend = AsyncioSockets()  # httpx has no argument for it.
+        return line
 
+    @asynccontextmanager
     async def send(
         self, method: str, address: Address, headers: Headers, body: httpx.AsyncByteStream
-    ) -> httpx.Response:
+    ) -> AsyncIterator[httpx.Response]:
+        """Each request has a transport to itself: a shared pool leaks the connection of one that
+        is cancelled at the wrong moment, and scans all the others for each."""
         outgoing = (("host", address.authority), *address.outgoing(headers))
         if header(headers, "transfer-encoding"):
             outgoing += (("transfer-encoding", "chunked"),)
         request = httpx.Request(method, address, headers=encode(outgoing), stream=body)
         request.url = address  # The constructor's copy would have lost the raw path.
-        return await (await self._transport(address)).handle_async_request(request)
+        idle = self._idle[address.secure, address.authority]
+        line, reusable = idle.pop() if idle else await self._new_line(address), False
+        try:
+            response = await line.handle_async_request(request)
+            yield response
+            await response.aclose()
+            reusable = len(idle) < _MOST_IDLE
+        finally:
+            if reusable:
+                idle.append(line)
+            else:
+                await line.aclose()
 
     async def open_socket(self, address: Address, headers: Headers) -> ClientConnection:
         offered = [

@@ -26,6 +26,7 @@ _HARMLESS_HEADER = re.compile(
     r"|read-timeout|retry-count|runtime|runtime-version|timeout)"
     r"|anthropic-(beta|version|dangerous-direct-browser-access|ratelimit-.*)"
     r"|x-claude-code-((parent-)?agent|prompt|session)-id|x-claude-code-(agent-type|request-class)"
+    r"|x-claude-(1p-request-class|code-prev-tool-durations)|x-codex-exclude(-stream-fields)?"
     r"|openai-(beta|model|processing-ms|version)|x-ratelimit-.*|x-openai-subagent|x-models-etag"
     r"|(x-)?session[-_]id|(parent-)?thread-id|x-session-affinity|x-reasoning-included"
     r"|x-codex-(beta-features|parent-thread-id|turn-metadata|window-id|(.*-)?(primary|secondary)-.*)"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from prompttap.dialects.values import as_items, as_object, as_text, object_in
 from prompttap.insights.sources import Segment, segments_of, system_segments_of
 from prompttap.model.document import Json
-from prompttap.model.entry import Entry
+from prompttap.model.entry import Entry, Section
 from prompttap.model.prompt import Message, Part, Prompt, Reply, Tool
 from prompttap.views.text import pairs
 
@@ -66,8 +66,8 @@ def _system_message_view(message: Message) -> Json:
     return _with_segments(message, message.derive(system_segments_of))
 
 
-def message_view(message: Message) -> Json:
-    return message.derive(_message_view)
+def message_view(message: Message, section: Section = "messages") -> Json:
+    return message.derive(_system_message_view if section == "system" else _message_view)
 
 
 def _type_of(schema: Json) -> str:
@@ -102,9 +102,7 @@ def _tool_view(tool: Tool) -> Json:
 
 
 def system_view(entry: Entry) -> Json:
-    return {
-        "items": [each.derive(_system_message_view) for each in (entry.prompt or Prompt()).system]
-    }
+    return {"items": [message_view(each, "system") for each in (entry.prompt or Prompt()).system]}
 
 
 def tools_view(entry: Entry) -> Json:

@@ -17,7 +17,7 @@ def _change_view(request: int, change: Change) -> Json:
         "status": change.status,
         "title": change.title,
         "location": location_view(place),
-        "message": message_view(change.message) if change.message else None,
+        "message": message_view(change.message, change.section) if change.message else None,
         "lines": [line._asdict() for line in change.lines],
         "noise": change.noise,
     }

@@ -1,5 +1,7 @@
 """One request in the list: what happened, in a few words and figures."""
 
+import re
+from itertools import takewhile
 from urllib.parse import urlsplit
 
 from prompttap.insights.analysis import Analysis
@@ -20,6 +22,7 @@ _HOUSEKEEPING = {
     Kind.MODEL_LIST: "Model list",
     Kind.CONNECTION: "Connection",
 }
+_MARKDOWN = re.compile(r"`+|\*\*|^#+ ", re.MULTILINE)
 _OTHER_WORK = {Kind.COMPACTION: "Compaction", Kind.EMBEDDING: "Embedding"}
 
 
@@ -28,14 +31,15 @@ def _typed_in(message: Message) -> str:
         part.text[segment.start : segment.end][:1000]
         for part, segments in zip(message.parts, message.derive(segments_of), strict=True)
         for segment in segments
-        if segment.category == "user"
+        if segment.category == "user" or (message.role == "agent" and part.kind == "text")
     ).strip()
 
 
 def typed_by_user(entry: Entry) -> str:
-    """The latest words of the user, without the context that the client wrapped them in."""
+    """What was said to the model since it last spoke, without the context wrapped around it."""
     messages = reversed(entry.prompt.messages if entry.prompt else ())
-    return one_line(next(filter(None, map(_typed_in, messages)), ""))
+    since = takewhile(lambda message: message.role != "assistant", messages)
+    return one_line(next(filter(None, (each.derive(_typed_in) for each in since)), ""))
 
 
 def _connection_title(entry: Entry) -> str:
@@ -65,7 +69,7 @@ def title_of(entry: Entry) -> str:
             f" and {len(calls) - 1} more" if calls[1:] else ""
         )
     if said := next((part.text for part in parts if part.kind == "text" and part.text.strip()), ""):
-        return one_line(said)
+        return one_line(_MARKDOWN.sub("", said[:1000]))
     if exchange.outcome is Outcome.PENDING:
         return "Thinking…" if parts else "Waiting for the model…"
     return one_line(error_of(entry)) or typed_by_user(entry) or "Empty reply"

@@ -47,14 +47,14 @@ def _subagents(analysis: Analysis, entries: Sequence[Entry]) -> Json:
 def _session_view(analysis: Analysis, entries: Sequence[Entry]) -> Json:
     place = entries[0].place
     openers = {e.place.turn: e for e in reversed(entries) if e.place.kind is Kind.MAIN}
-    turns = {str(turn): typed_by_user(openers[turn]) for turn in sorted(openers)}
+    typed = {turn: typed_by_user(openers[turn]) for turn in sorted(openers)}
     return {
         "id": place.session,
         "client": place.client,
-        "title": next(filter(None, turns.values()), "Other requests"),
+        "title": next(filter(None, typed.values()), "Conversation" if typed else "Other requests"),
         "started_at": entries[0].exchange.started_at,
         "totals": totals_view(analysis.session_totals(place.session)),
-        "turns": turns,
+        "turns": {str(turn): words or "Continued" for turn, words in typed.items()},
         "subagents": _subagents(analysis, entries),
     }
 

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.tap import Tap
+from tests.support.upstream import Upstream
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def upstream():
+    """Set `.answer` to decide what it sends."""
+    with Upstream() as server:
+        yield server
+
+
+@pytest.fixture
+def relay(tmp_path, upstream):
+    """A tap in front of `upstream`."""
+    with Tap(tmp_path, "--upstream", upstream.url, "serve") as tap:
+        yield tap

@@ -1,0 +1,169 @@
+import json
+import signal
+import socket
+import stat
+import sys
+from contextlib import suppress
+
+import pytest
+
+from prompttap import __version__
+from tests.support.entries import reply
+from tests.support.tap import Tap, folders, run_prompttap, wait_for
+from tests.support.upstream import response
+
+ASK = """
+import json, os, sys, urllib.request
+body = {"model": "claude-sonnet-4-5", "messages": [{"role": "user", "content": "hi"}]}
+urllib.request.urlopen(os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages", json.dumps(body).encode()).read()
+print("the child's own words", file=sys.stderr)
+sys.exit(3)
+"""
+AGENT = ["run", "--", sys.executable, "-c", ASK]
+
+
+def files_under(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def test_a_run_prints_a_banner_then_nothing_then_a_summary_and_leaves_no_file(tmp_path, upstream):
+    upstream.answer = lambda _: response(reply(input_tokens=100_000))
+    done = run_prompttap(tmp_path, "--upstream", upstream.url, *AGENT)
+    client, dashboard, child, summary = done.stderr.splitlines()
+    assert (done.returncode, done.stdout, child) == (3, "", "the child's own words")
+    assert (client.endswith(upstream.url), "/_prompttap/?token=" in dashboard) == (True, True)
+    assert (
+        summary
+        == "prompttap: 1 request | 100,000 tokens in (0 cached), 5 out | $0.30 at list prices"
+    )
+    assert files_under(tmp_path) == []
+
+
+def test_quiet_prints_nothing_and_options_may_follow_the_command(tmp_path):
+    done = run_prompttap(
+        tmp_path, "run", "--offline", "-p0", "--save=a.json", "--quiet", *AGENT[1:]
+    )
+    assert done.stderr == "the child's own words\n"
+    assert len(json.loads((folders(tmp_path)[1] / "a.json").read_text())) == 1
+
+
+def test_a_run_that_captured_nothing_says_so_with_the_likely_cause(tmp_path):
+    last = run_prompttap(tmp_path, "run", "--", "true").stderr.splitlines()[-1]
+    assert "no model request was captured" in last
+    assert "ANTHROPIC_BASE_URL" in last
+
+
+def test_the_childs_arguments_pass_untouched(tmp_path):
+    theirs = ["-p", "--", "--help", "-yo", "", "a b"]
+    done = run_prompttap(tmp_path, "run", "--", "printf", "%s\n", *theirs)
+    assert done.stdout.splitlines() == theirs
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["--bogus"], "--bogus"),
+        (["claude", "--model", "sonnet"], "go after --"),
+        (["nonsense"], "nonsense"),
+        (["run", "--port"], "requires an argument"),
+        (["-p", "70000", "serve"], "0 to 65535"),
+        (["-C", "nowhere", "serve"], "not a directory"),
+        (["--upstream", "ftp://x", "serve"], "--upstream"),
+        (["--offline", "--upstream", "http://127.0.0.1:1", "serve"], "cannot go with"),
+        (["--api-key", "k-123456", "serve"], "needs --upstream"),
+        (["--api-key", "k\ney", "--upstream", "http://127.0.0.1:1", "serve"], "a header cannot"),
+        (["serve", "--", "x"], "starts no program"),
+        (["view", "missing.jsonl"], "No such file"),
+    ],
+)
+def test_a_mistake_gets_one_clear_line_and_changes_nothing(tmp_path, args, cause):
+    done = run_prompttap(tmp_path, *args)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert cause in done.stderr
+    assert files_under(tmp_path) == []
+
+
+def test_help_and_version(tmp_path):
+    assert run_prompttap(tmp_path, "--version").stdout == f"prompttap {__version__}\n"
+    assert "--reveal-thinking" in run_prompttap(tmp_path, "-h").stdout
+    assert "--session" in run_prompttap(tmp_path, "export", "--help").stdout
+
+
+def test_a_taken_port_is_an_error_only_when_it_was_asked_for(tmp_path):
+    with socket.socket() as usual, socket.create_server(("127.0.0.1", 0)) as taken:
+        usual.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+
+        def hold_the_usual_port():
+            with suppress(OSError):
+                usual.bind(("127.0.0.1", 8080))
+                usual.listen()
+                return True
+
+        wait_for(hold_the_usual_port, "port 8080")
+        moved = run_prompttap(tmp_path, "run", "--", "printenv", "ANTHROPIC_BASE_URL")
+        refused = run_prompttap(
+            tmp_path, "-p", taken.getsockname()[1], "run", "--", "echo", "started"
+        )
+    assert (moved.returncode, ":8080/" in moved.stdout) == (0, False)
+    assert (refused.returncode, refused.stdout, "already in use" in refused.stderr) == (2, "", True)
+
+
+def test_keep_leaves_the_dashboard_up_and_keeps_the_exit_code(tmp_path):
+    with Tap(tmp_path, "--keep", "--offline", *AGENT) as tap:
+        assert tap.wait_for_exit() == 3
+        assert tap.rows(1)[0]["badges"] == ["synthetic"]
+        with tap.api.stream("GET", "feed"):
+            tap.process.send_signal(signal.SIGINT)
+            assert tap.process.wait(60) == 3
+    assert "nothing spent" in tap.stderr.splitlines()[-1]
+
+
+def test_the_child_never_sees_the_supplied_key(tmp_path):
+    env = {"PROMPTTAP_API_KEY": "key-123456", "COPY": "key-123456", "OTHER": "kept"}
+    done = run_prompttap(tmp_path, "--upstream", "http://127.0.0.1:1", "run", "--", "env", env=env)
+    assert ("key-123456" in done.stdout + done.stderr, "OTHER=kept" in done.stdout) == (False, True)
+
+
+def test_if_the_server_cannot_start_the_child_is_ended(tmp_path):
+    (tmp_path / "uvicorn.py").write_text("raise ImportError('broken install')")
+    done = run_prompttap(tmp_path, "run", "--", "sleep", "600", env={"PYTHONPATH": str(tmp_path)})
+    assert done.returncode == 1
+    assert (
+        done.stderr.splitlines()[-1] == "prompttap: the proxy failed: ImportError: broken install"
+    )
+
+
+def test_open_finds_the_tap_of_this_project_and_forgets_a_killed_one(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    with (
+        Tap(tmp_path, "serve") as here,
+        Tap(tmp_path, "-C", tmp_path / "elsewhere", "serve") as there,
+    ):
+        assert {stat.S_IMODE(path.stat().st_mode) for path in files_under(here.home)} == {0o600}
+        assert run_prompttap(tmp_path, "open").stdout == f"{here.dashboard_url}\n"
+        assert (
+            run_prompttap(tmp_path, "open", "-p", there.port).stdout == f"{there.dashboard_url}\n"
+        )
+        here.stop(signal.SIGKILL)
+        assert run_prompttap(tmp_path, "open").stdout == f"{there.dashboard_url}\n"
+    none = run_prompttap(tmp_path, "open")
+    assert (none.returncode, none.stderr, files_under(here.home)) == (
+        1,
+        "prompttap: no tap is running\n",
+        [],
+    )
+
+
+@pytest.mark.parametrize(("name", "opens"), [("firefox", True), ("lynx", False)])
+def test_open_never_waits_for_the_browser_nor_starts_a_text_one(tmp_path, name, opens):
+    browser, noted = tmp_path / name, tmp_path / "noted"
+    browser.write_text(
+        f'#!/bin/sh\necho noise; echo "$1" > {noted}\nwhile [ -e {noted} ]; do sleep 0.1; done\n'
+    )
+    browser.chmod(0o755)
+    done = run_prompttap(tmp_path, "--open", "run", "--", "true", env={"BROWSER": str(browser)})
+    assert (done.stdout, "no graphical browser" in done.stderr) == ("", not opens)
+    if opens:
+        assert wait_for(lambda: noted.exists() and noted.read_text()) in done.stderr
+        noted.unlink()
+    assert not noted.exists()

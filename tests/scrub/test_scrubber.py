@@ -1,0 +1,168 @@
+import json
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from prompttap.scrub.environment import EnvFiles, learn_variables
+from prompttap.scrub.scrubber import Scrubber
+from tests.support.entries import CHAT, Recording, reply_events, request
+
+SECRETS = st.text("ab1\"'\\/ <&é🙂\n%$", min_size=2, max_size=8).map(lambda text: f"Zq7{text}Xw9")
+# Joined here, so that no scanner takes this file for a leak.
+SHAPED = {
+    "anthropic-key": "sk-ant-" + "api03-" + "aB3_" * 20,
+    "api-key": "sk-" + "proj-" + "aB3x" * 12,
+    "aws-access-key": "AKIA" + "Q3EXAMPLE7ABCDEF",
+    "github-token": "ghp_" + "aB3x" * 9,
+    "slack-token": "xoxb-" + "123456789012-abcdefABCDEF",
+    "google-api-key": "AIza" + "aB3x_" * 7,
+    "stripe-key": "sk_live_" + "aB3x" * 6,
+    "jwt": "eyJ" + "hbGciOiJIUzI1NiJ9.eyJ" + "zdWIiOiIxMjM0In0.c2lnbmF0dXJl",
+    "private-key": "-----BEGIN RSA "
+    + "PRIVATE KEY-----\n"
+    + ("aB3+" * 16 + "\n") * 3
+    + "Qw==\n-----END RSA PRIVATE KEY-----",
+}
+
+
+def knowing(**variables):
+    scrubber = Scrubber()
+    learn_variables(scrubber, variables, ".env")
+    return scrubber
+
+
+def scrubbed(scrubber, text):
+    return scrubber.scrub(text.encode())[0].decode()
+
+
+@given(SECRETS, st.integers(0, 3), st.booleans(), st.sampled_from(["", "\\", "\n", '"']))
+def test_a_value_is_found_at_any_depth_of_json_which_stays_valid(secret, depth, ascii_only, around):
+    scrubber, text = knowing(API_TOKEN=secret), f"{around}{secret}{around}"
+    for _ in range(depth):
+        text = json.dumps({"inner": text}, ensure_ascii=ascii_only)
+    clean = scrubbed(scrubber, text)
+    assert scrubbed(scrubber, clean) == clean
+    assert depth == 0 or scrubber.restore(clean.encode(), text.encode()).decode() == text
+    for _ in range(depth):
+        clean = json.loads(clean)["inner"]
+    assert clean == f"{around}[REDACTED:API_TOKEN]{around}"
+
+
+@given(SECRETS, st.lists(st.integers(0, 30), max_size=8))
+def test_a_value_split_over_deltas_is_in_no_event(secret, cuts):
+    recording, text = Recording(), f"it is {secret}, see"
+    recording.scrubber.learn(secret, "PASS", "secret", ".env")
+    bounds = sorted({0, *cuts, len(text)})
+    entry = recording.add(
+        request("hi"), reply_events(*map(text.__getitem__, map(slice, bounds, bounds[1:])))
+    )
+    assert entry.reply.parts[0].text == "it is [REDACTED:PASS], see"
+    assert b"Zq7" not in entry.exchange.response_body.joined()
+
+
+def test_a_value_split_over_interleaved_tool_calls_is_found():
+    def piece(index, arguments):
+        return {
+            "choices": [
+                {
+                    "index": 0,
+                    "delta": {
+                        "tool_calls": [{"index": index, "function": {"arguments": arguments}}]
+                    },
+                }
+            ]
+        }
+
+    recording = Recording()
+    recording.scrubber.learn('pa"ss-word9', "PASS", "secret", ".env")
+    events = [
+        piece(0, '{"a":"pa\\'),
+        piece(1, '{"b":'),
+        piece(0, '"ss-wo'),
+        piece(1, "1}"),
+        piece(0, 'rd9"}'),
+    ]
+    parts = recording.add({"messages": []}, events, CHAT).reply.parts
+    assert [json.loads(part.text) for part in parts] == [{"a": "[REDACTED:PASS]"}, {"b": 1}]
+
+
+def test_other_spellings_are_found():
+    secret = "p@ss/w<rd&9"
+    scrubber = knowing(DB_PASSWORD=secret, CARD_PIN="4111222233334444")
+    every_letter = "".join(f"\\u{ord(char):04X}" for char in secret)
+    for spelling in (
+        quote(secret, ""),
+        every_letter,
+        secret.replace("/", "\\/").replace("<", "\\u003c"),
+    ):
+        assert scrubbed(scrubber, f"({spelling})") == "([REDACTED:DB_PASSWORD])"
+    assert json.loads(scrubbed(scrubber, '{"n": 4111222233334444}')) == {"n": "[REDACTED:CARD_PIN]"}
+
+
+@pytest.mark.parametrize("name", SHAPED)
+def test_a_well_known_shape_needs_no_env_file(name):
+    clean = scrubbed(Scrubber(), json.dumps(f"before\n{SHAPED[name]}\nafter {SHAPED[name]}"))
+    assert json.loads(clean) == f"before\n[REDACTED:{name}]\nafter [REDACTED:{name}]"
+
+
+def test_two_values_of_one_shape_keep_their_own_names():
+    one, other = "ghp_" + "a1" * 18, "ghp_" + "b2" * 18
+    assert scrubbed(Scrubber(), f"{one} {other} {one}").split() == [
+        "[REDACTED:github-token]",
+        "[REDACTED:github-token-2]",
+        "[REDACTED:github-token]",
+    ]
+
+
+def test_ordinary_settings_and_prose_are_left_readable():
+    settings = {
+        "DEBUG": "true",
+        "USE_AUTH": "enabled",
+        "PWD": "/srv/project7",
+        "MAX_TOKENS": "128000",
+        "GIT_AUTHOR_NAME": "Example Author",
+        "KEYBOARD_LAYOUT": "us-intl",
+        "SSH_AUTH_SOCK": "/run/agent.1",
+        "TLS_KEY": "./certs/server.pem",
+        "TOKEN_URL": "https://login.test/token",
+        "STRIPE_PUBLIC_KEY": "pk_0123456789",
+    }
+    text = " ".join(settings.values()) + (
+        " task-0123456789abcdef0123456789 sk-learn-is-a-library-for-python-3 postgres://user:password@host"
+        ' "-----BEGIN PRIVATE KEY-----" and "-----END PRIVATE KEY-----"'
+    )
+    assert scrubbed(knowing(**settings), text) == text
+
+
+def test_a_password_that_is_an_ordinary_word_is_hidden_only_where_it_is_the_password():
+    scrubber = knowing(DB_PASSWORD="postgres")
+    assert scrubbed(
+        scrubber, "run postgres with DB_PASSWORD='postgres' at postgres://app:postgres@db"
+    ) == (
+        "run postgres with DB_PASSWORD='[REDACTED:DB_PASSWORD]' at postgres://app:[REDACTED:DB_PASSWORD]@db"
+    )
+
+
+ENV_FILE = """# comment
+
+export SMTP_PASS = 'hunter2 #x'
+DATABASE_URL=postgres://app:s3cr%40t-db@db/app
+apiKey="line\\nbreak-1" # why
+BROKEN_SECRET="unclosed-quote-7
+"""
+
+
+@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text[11:].replace("\n", "\r\n")])
+@pytest.mark.parametrize("name", [".env", ".env.local", "services/api/prod.env"])
+def test_env_files_are_read_as_people_save_them(tmp_path, name, save):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_bytes(save(ENV_FILE).encode())
+    (tmp_path / ".env.example").write_text("API_KEY=your-key-here")
+    scrubber = Scrubber()
+    EnvFiles(tmp_path, scrubber).discover()
+    clean, found = scrubber.scrub(json.dumps(ENV_FILE + "your-key-here").encode())
+    assert not [value for value in (b"hunter2", b"s3cr", b"break-1", b"unclosed") if value in clean]
+    assert b"your-key-here" in clean
+    assert (found[0].name, found[0].origin) == ("SMTP_PASS", name)
