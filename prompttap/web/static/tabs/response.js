@@ -54,11 +54,11 @@ export const response = {
     const { row, view, keep } = context;
     const { parts, stop_reason, error, unmodelled } = await view("response");
     const waiting = row.outcome === "held" ? "Not sent yet." : "Waiting for the reply…";
-    const nothing = ended(row) ? !error && absent(row, "reply") : empty(waiting);
+    const nothing = ended(row) ? absent(row, "reply") : empty(waiting);
     return [
       parts.length ? parts.map((part, index) => drawPart(part, index, context)) : nothing,
       parts.length > 0 && !ended(row) && h("div", "marker streaming", "streaming"),
-      error && keep("error", error, () => callout("error", error)),
+      error && error !== row.error && keep("error", error, () => callout("error", error)),
       stop_reason && h("div", "marker", `stopped: ${words(stop_reason)}`),
       keep("other", unmodelled, () => pairSection("Other fields", unmodelled)),
     ];

@@ -1,0 +1,47 @@
+import pytest
+
+from tests.support.browser import browser, page
+from tests.support.dashboard import Agent
+from tests.support.tap import Tap
+
+__all__ = ["browser", "page"]
+
+
+@pytest.fixture
+def agent(relay, upstream, page):
+    """An agent behind a live tap whose dashboard is open, and still empty, in `page`."""
+    page.goto(relay.dashboard_url)
+    page.get_by_text("Waiting for the first request").wait_for()
+    yield Agent(relay, upstream)
+    page.close()
+
+
+@pytest.fixture(scope="session")
+def demo_tap(tmp_path_factory):
+    """The demo, run to its end. Tests only read from it."""
+    with Tap(tmp_path_factory.mktemp("demo"), "--save", "demo.jsonl", "demo") as tap:
+        tap.wait_for_exit()
+        tap.rows()
+        yield tap
+
+
+class Demo:
+    def __init__(self, tap):
+        self.tap, self.run = tap, tap.get("run")
+        self.rows = self.run["rows"]
+        self.file = tap.project / "demo.jsonl"
+        self.last = self.rows[-1]["id"]
+
+    def first(self, **fields):
+        return next(row for row in self.rows if fields.items() <= row.items())
+
+    def finding(self, rule):
+        return next(each for each in self.run["findings"] if each["rule"] == rule)
+
+
+@pytest.fixture
+def demo(demo_tap, page):
+    """The demo's dashboard, open in `page`."""
+    page.goto(demo_tap.dashboard_url)
+    page.locator("#panel[data-shows]").wait_for()
+    return Demo(demo_tap)
