@@ -164,16 +164,17 @@ def test_paths_in_a_merged_file_keep_their_meaning(world):
 def test_a_killed_taps_merged_file_is_removed(world):
     state = world.home / ".local/state/prompttap"
     for pid in (dead_pid(), os.getpid()):
-        write(state / f"settings-{pid}-x.json", {})
+        write(state / f"run-{pid}-x/settings.json", {})
     with route(world.request()):
-        assert list(state.glob("settings-*")) == [state / f"settings-{os.getpid()}-x.json"]
+        assert list(state.glob("run-*")) == [state / f"run-{os.getpid()}-x"]
 
 
 def test_a_proxy_in_settings_reaches_the_relay_and_spares_the_loopback_hop(world):
-    corporate = {"HTTPS_PROXY": "http://proxy.test", "NO_PROXY": "corp.test"}
+    corporate = {"HTTP_PROXY": "http://proxy.test", "NO_PROXY": "corp.test"}
     write(world.home / ".claude/settings.json", {"env": corporate})
     with route(world.request()) as tapped:
         assert corporate.items() <= tapped.client_env.items()
+        assert tapped.client_env["https_proxy"] == "http://proxy.test"
         assert read(world.local)["env"]["NO_PROXY"] == "corp.test,127.0.0.1"
 
 

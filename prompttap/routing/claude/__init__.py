@@ -8,11 +8,12 @@ from contextlib import ExitStack, contextmanager
 from prompttap.routing.arguments import Arguments
 from prompttap.routing.claude import git, marker
 from prompttap.routing.claude.backend import FIRST_PARTY, Backend, choose_backend
-from prompttap.routing.claude.flag import remove_leftovers, settings_flag
+from prompttap.routing.claude.flag import settings_flag
 from prompttap.routing.claude.patch import heal, patched
 from prompttap.routing.claude.settings import Settings, Unpatchable, read_settings
 from prompttap.routing.environment import STAND_IN_KEY, find_program, loopback_bypass
 from prompttap.routing.route import Route, RouteRequest
+from prompttap.routing.scratch import remove_leftovers
 from prompttap.routing.uncaptured import Uncapturable, untapped
 
 _CLIENT = "Claude Code"
@@ -64,7 +65,7 @@ def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
         env=_child_env(request, settings, backend, changes),
         resolve=backend.resolve,
         upstreams=[backend.upstream],
-        client_env=settings.env,
+        client_env=_as_the_relay_reads_it(settings.env),
         notices=notices,
         miss_hint="a policy or an invalid settings file overrode the base URL: see `claude doctor`",
         reveals_thinking=request.reveal_thinking,
@@ -105,8 +106,16 @@ def _stand_ins(request: RouteRequest) -> dict[str, str]:
         variables |= {"ANTHROPIC_AUTH_TOKEN": STAND_IN_KEY, "ANTHROPIC_API_KEY": ""}
     if request.offline:
         variables["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+        variables["CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"] = "1"
         variables["CLAUDE_CODE_GATEWAY_HINT_HEADERS"] = "1"
     return variables
+
+
+def _as_the_relay_reads_it(env: Mapping[str, str]) -> Mapping[str, str]:
+    """Claude sends both schemes to the first proxy that it finds."""
+    names = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
+    proxy = next(filter(None, map(env.get, names)), None)
+    return {**env, "https_proxy": proxy, "http_proxy": proxy} if proxy else env
 
 
 def _child_env(

@@ -1,16 +1,15 @@
 """Routes by `--settings`. Claude keeps only the last such flag, so ours carries the user's too."""
 
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
+from prompttap.routing.claude import files
 from prompttap.routing.claude.document import Document, dump
-from prompttap.routing.claude.instances import is_running
 from prompttap.routing.claude.settings import Flag
-from prompttap.routing.state_dir import state_dir
+from prompttap.routing.scratch import scratch
 
 _ANCHORED_RULE = re.compile(r"^((?:Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\()/(?!/)")
 
@@ -23,27 +22,11 @@ def settings_flag(
     if own is None:
         yield ["--settings", json.dumps({"env": changes})]
         return
-    import tempfile
-
     document = _moved(own.document, own.folder) if own.folder else own.document
-    folder = None
-    with suppress(OSError):
-        folder = state_dir(environ)
-    descriptor, path = tempfile.mkstemp(".json", f"settings-{os.getpid()}-", folder)
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(dump({**document, "env": {**document.get("env", {}), **changes}}))
-        yield ["--settings", path]
-    finally:
-        Path(path).unlink(missing_ok=True)
-
-
-def remove_leftovers(environ: Mapping[str, str]) -> None:
-    """The files of taps that were killed."""
-    with suppress(OSError, ValueError):
-        for path in state_dir(environ).glob("settings-*-*.json"):
-            if not is_running(int(path.name.split("-")[1])):
-                path.unlink()
+    with scratch(environ) as folder:
+        path = folder / "settings.json"
+        files.replace(path, dump({**document, "env": {**document.get("env", {}), **changes}}))
+        yield ["--settings", str(path)]
 
 
 def _moved(document: Document, folder: Path) -> Document:

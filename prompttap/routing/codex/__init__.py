@@ -7,15 +7,18 @@ or without it.
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 from prompttap.model.http import Destination, RequestHead
 from prompttap.routing import urls
 from prompttap.routing.arguments import Arguments
-from prompttap.routing.codex.config import override, read_config
+from prompttap.routing.codex.config import Config, override, read_config
 from prompttap.routing.codex.first_party import BACKEND_PATH, FirstParty
+from prompttap.routing.codex.guest import guest_home
 from prompttap.routing.codex.target import Target, choose_target
 from prompttap.routing.environment import STAND_IN_KEY, find_program, loopback_bypass
 from prompttap.routing.route import Route, RouteRequest
+from prompttap.routing.scratch import remove_leftovers
 from prompttap.routing.uncaptured import Uncapturable, untapped
 
 _CLIENT = "Codex"
@@ -36,6 +39,7 @@ _ELSEWHERE = ("agents", "queue", "remote-control", "cloud", "app")
 @contextmanager
 def route(request: RouteRequest) -> Iterator[Route]:
     program = find_program("codex", request, "; install Codex, or add it to PATH")
+    remove_leftovers(request.environ)
     with ExitStack() as stack:
         try:
             chosen = _tap(program, request, stack)
@@ -56,32 +60,21 @@ def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
     first_party = stack.enter_context(closing(FirstParty(config.effective, request)))
     target = choose_target(config, arguments, request, first_party.has_chatgpt_login())
 
-    async def resolve(head: RequestHead) -> Destination:
-        rest = urls.below(BACKEND_PATH, head.target)
-        if rest is None:
-            rest = urls.below("/v1", head.target)
-        if request.upstream:
-            path = head.target if rest is None else f"/v1{rest}"
-            return Destination(urls.join_override(request.upstream, path, openai=True))
-        if target.upstream is None:
-            return await first_party.resolve(head, head.target if rest is None else rest)
-        if rest is None:  # Ollama's own API lies beside its /v1.
-            root = target.upstream.rstrip("/").removesuffix("/v1")
-            return Destination(urls.join(root, head.target))
-        return Destination(urls.join(target.upstream, rest))
-
-    ours = [word for name, value in target.overrides.items() for word in override(name, value)]
-    quiet = ["--no-daemon"] if _would_warn_of_daemon(command, arguments, request) else []
+    overrides = {**target.overrides, **(_without_network(config) if request.offline else {})}
+    ours = [word for name, value in overrides.items() for word in override(name, value)]
+    env = {**request.environ, **target.env, **loopback_bypass(request.environ)}
+    is_tui = command not in _HEADLESS and os.isatty(0)
+    if request.offline or request.supplies_key:
+        env |= dict.fromkeys(target.key_variables, STAND_IN_KEY)
+        if is_tui and target.provider == "openai" and not first_party.has_login():
+            env["CODEX_HOME"] = str(stack.enter_context(guest_home(request)))
+    # Given any -c, the TUI runs without its shared daemon, and warns unless it was told to.
+    quiet = ["--no-daemon"] if is_tui and not arguments.find("--no-daemon") else []
     return Route(
         client=_CLIENT,
         argv=[program, *quiet, *arguments.options, *ours, *arguments.rest],
-        env={
-            **request.environ,
-            **target.env,
-            **loopback_bypass(request.environ),
-            **_stand_ins(target, request),
-        },
-        resolve=resolve,
+        env=env,
+        resolve=partial(_resolve, target, first_party, bool(request.upstream)),
         upstreams=[target.upstream or first_party.likely_upstream()],
         client_env=request.environ,
         miss_hint=f"Codex used a provider other than `{target.provider}`, "
@@ -96,11 +89,22 @@ def _require_foreground(command: str | None, arguments: Arguments) -> None:
         raise Uncapturable(f"with `{word}` the session runs outside this command")
 
 
-def _would_warn_of_daemon(command: str | None, arguments: Arguments, request: RouteRequest) -> bool:
-    """Given any `-c`, the TUI runs without its shared daemon, and warns unless told to."""
-    return command not in _HEADLESS and not arguments.find("--no-daemon") and os.isatty(0)
+def _without_network(config: Config) -> dict[str, bool]:
+    """Turns off what Codex fetches and reports by itself, where the prompt stays the same."""
+    unused = {} if config.effective.get("plugins") else {"features.plugins": False}
+    return {"analytics.enabled": False, **unused}
 
 
-def _stand_ins(target: Target, request: RouteRequest) -> dict[str, str]:
-    needed = request.offline or request.supplies_key
-    return dict.fromkeys(target.key_variables, STAND_IN_KEY) if needed else {}
+async def _resolve(
+    target: Target, first_party: FirstParty, is_override: bool, head: RequestHead
+) -> Destination:
+    rest = urls.below(BACKEND_PATH, head.target)
+    if rest is None:
+        rest = urls.below("/v1", head.target)
+    if target.upstream is None:
+        return await first_party.resolve(head, head.target if rest is None else rest)
+    if rest is None:  # Ollama's own API lies beside its /v1.
+        return Destination(urls.join(target.upstream.rstrip("/").removesuffix("/v1"), head.target))
+    if is_override:
+        return Destination(urls.join_override(target.upstream, f"/v1{rest}", openai=True))
+    return Destination(urls.join(target.upstream, rest))

@@ -38,6 +38,9 @@ class FirstParty:
         except (OSError, ValueError, AttributeError):
             return "CODEX_ACCESS_TOKEN" in self._request.environ
 
+    def has_login(self) -> bool:
+        return self.has_chatgpt_login() or (codex_home(self._request) / "auth.json").exists()
+
     def likely_upstream(self) -> str:
         return urls.CHATGPT if self.has_chatgpt_login() else urls.OPENAI
 

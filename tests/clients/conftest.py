@@ -1,0 +1,12 @@
+import pytest
+
+from tests.support.browser import browser, page
+from tests.support.clients import Sandbox
+
+__all__ = ["browser", "page"]
+
+
+@pytest.fixture
+def box(tmp_path):
+    with Sandbox(tmp_path) as sandbox:
+        yield sandbox
