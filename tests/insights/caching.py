@@ -62,6 +62,8 @@ class OpenAICache:
         self.stored = set()
 
     def counts(self, body, items):
+        if not items and not body.get("tools"):
+            return 0, 0  # An empty warm-up: the settings key the cache, but take no tokens.
         effort = body.get("reasoning_effort") or body.get("reasoning", {}).get("effort")
         keys, sizes = _prefixes([[body["model"], effort, body.get("tools")], *items])
         shared = max(
