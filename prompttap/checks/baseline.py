@@ -27,8 +27,7 @@ def drift_from(path: Path, setups: Sequence[Setup]) -> list[Finding]:
 
 
 def write_baseline(path: Path, setups: Sequence[Setup]) -> None:
-    document = {_VERSION_KEY: _VERSION, "thread": [_table(setup) for setup in setups]}
-    text = _HEADING + tomli_w.dumps(document, multiline_strings=True)
+    text = "\n".join([_HEADING + tomli_w.dumps({_VERSION_KEY: _VERSION}), *map(_written, setups)])
     try:
         # One that a merge has left unreadable is still ours to replace.
         found = path.read_bytes() if path.exists() else b""
@@ -40,12 +39,14 @@ def write_baseline(path: Path, setups: Sequence[Setup]) -> None:
         raise PromptTapError(f"cannot write {path}: {error.strerror}") from error
 
 
-def _table(setup: Setup) -> Json:
+def _written(setup: Setup) -> str:
     table: Json = {"kind": setup.kind}
     for item in sorted(setup.items, key=lambda item: SECTIONS.index(item.section)):
         texts = setup.items[item]
         table.setdefault(item.section, {})[item.name] = texts[0] if len(texts) == 1 else texts
-    return table
+    # Given the whole array, tomli-w would squeeze a small thread onto one line.
+    text = tomli_w.dumps({"thread": table}, multiline_strings=True)
+    return text.replace("[thread]", "[[thread]]", 1)
 
 
 def read_baseline(path: Path) -> list[Setup]:

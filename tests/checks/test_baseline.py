@@ -217,3 +217,8 @@ def test_a_damaged_baseline_is_misuse_and_update_mends_it(check, old, new, said)
     assert (code, said in out) == (2, True)
     check([chat()], update=True)
     assert tomllib.loads(BASELINE.read_text()) == tomllib.loads(whole)
+
+
+@pytest.mark.parametrize("when", ["0001-01-01T00:00:00+00:00", "9999-12-31T23:59:59-12:00"])
+def test_a_capture_with_an_absurd_clock_is_still_compared(diff, when):
+    assert diff(save([chat()], when=when), [chat()]) == (0, "No differences.\n")

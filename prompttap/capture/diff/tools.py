@@ -1,6 +1,6 @@
 """What differs between two lists of tools. They are matched by name, so their order is noise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from prompttap.capture.diff.align import Budget
@@ -18,7 +18,7 @@ def diff_tools(before: Sequence[Tool], after: Sequence[Tool], budget: Budget) ->
     old, new = ({tool.name: tool for tool in tools} for tools in (before, after))
     for name, tool in old.items():
         if name not in new:
-            yield Change("tools", "removed", tool.name, lines=diff_text(_text(tool), ""))
+            yield Change("tools", "removed", tool.name, lines=diff_text(tool_text(tool), ""))
     rows = [(index, old.get(tool.name), tool) for index, tool in enumerate(after)]
     for same, group in groupby(rows, lambda row: _same(row[1], row[2])):
         run = list(group)
@@ -26,7 +26,7 @@ def diff_tools(before: Sequence[Tool], after: Sequence[Tool], budget: Budget) ->
             yield Change("tools", "unchanged", counted(len(run), "tool"), run[0][0])
         for index, was, now in run:
             if not same:
-                lines = diff_text(_text(was) if was else "", _text(now), budget)
+                lines = diff_text(tool_text(was) if was else "", tool_text(now), budget)
                 yield Change("tools", "changed" if was else "added", now.name, index, lines=lines)
             if was and was.cache_marker != now.cache_marker:
                 title, lines = f"{now.name}, cache marker", diff_text(_marker(was), _marker(now))
@@ -42,14 +42,14 @@ def _same(old: Tool | None, new: Tool) -> bool:
     return old is not None and (old.fingerprint, old.deferred) == (new.fingerprint, new.deferred)
 
 
-def _text(tool: Tool) -> str:
+def tool_text(tool: Tool, show_json: Callable[[str], str] = str) -> str:
     blocks = [
         "[deferred]" if tool.deferred else "",
         tool.description,
-        tool.schema and f"[schema]\n{tool.schema}",
-        tool.extra and f"[other fields]\n{tool.extra}",
+        tool.schema and f"[schema]\n{show_json(tool.schema)}",
+        tool.extra and f"[other fields]\n{show_json(tool.extra)}",
     ]
-    return "\n".join(filter(None, blocks))
+    return "\n\n".join(filter(None, blocks))
 
 
 def _marker(tool: Tool) -> str:

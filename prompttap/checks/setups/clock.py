@@ -5,7 +5,7 @@ A date is the run's own when the text calls it the present, or when it is within
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -41,13 +41,15 @@ _STATED = re.compile(
 _ANY = re.compile(rf"(?<![\w.-]){_MOMENT}", re.IGNORECASE)
 _EPOCH = re.compile(r"\b(\d{10})(?:\d{3}|\.\d+)?\b")
 _PLACEHOLDER = "<now>"
+_DAY_SECONDS = 86_400
+_LAST_MOMENT = 1e11
 
 
 class Clock:
     def __init__(self, moments: Iterable[float]) -> None:
-        days = {_day_of(moment) for moment in moments}
+        days = {moment // _DAY_SECONDS for moment in moments if 0 <= moment < _LAST_MOMENT}
         # The run's time zone is not known.
-        self._days = {day + timedelta(shift) for day in days for shift in (-1, 0, 1)}
+        self._days = {day + shift for day in days for shift in (-1, 0, 1)}
         self._readings = {reading for day in self._days for reading in _readings(day)}
 
     def blank(self, text: str) -> str:
@@ -60,14 +62,11 @@ class Clock:
         return _PLACEHOLDER if numbers in self._readings else found[0]
 
     def _epoch(self, found: re.Match[str]) -> str:
-        return _PLACEHOLDER if _day_of(int(found[1])) in self._days else found[0]
+        return _PLACEHOLDER if int(found[1]) // _DAY_SECONDS in self._days else found[0]
 
 
-def _day_of(moment: float) -> date:
-    return datetime.fromtimestamp(moment, UTC).date()
-
-
-def _readings(day: date) -> list[tuple[int, ...]]:
+def _readings(days_since_1970: float) -> list[tuple[int, ...]]:
+    day = date(1970, 1, 1) + timedelta(days_since_1970)
     either_way = [(day.month, day.day), (day.day, day.month)]
     year_last = [(*pair, year) for pair in either_way for year in (day.year, day.year % 100)]
     return [(day.year, day.month, day.day), (day.month, day.year), *year_last]

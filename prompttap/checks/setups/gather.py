@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from prompttap.capture.capture import Capture
+from prompttap.capture.diff.tools import tool_text
 from prompttap.checks.requests import agent_requests, text_of
 from prompttap.checks.setups.clock import Clock
 from prompttap.checks.setups.instructions import instructions_in
@@ -109,10 +110,4 @@ def _system_text(messages: Sequence[Message]) -> str:
 
 
 def _tool_text(tool: Tool) -> str:
-    blocks = [
-        "[deferred]" if tool.deferred else "",
-        tool.description,
-        tool.schema and f"[schema]\n{outline(json.loads(tool.schema))}",
-        tool.extra and f"[other fields]\n{outline(json.loads(tool.extra))}",
-    ]
-    return "\n\n".join(filter(None, blocks))
+    return tool_text(tool, lambda text: outline(json.loads(text)))
