@@ -113,7 +113,10 @@ class BlockStore:
             slices.append(block.clean)
             position += len(block.raw)
         for key, found in fields.items():
-            fields[key] = tuple(found) if isinstance(found, list) else found
+            if isinstance(found, list):
+                fields[key] = tuple(found)
+            elif found.value == []:
+                fields[key] = ()
         return Body(
             (*slices, body[position:]),
             {at: each.raw for at, each in scrubbed.items()},

@@ -188,7 +188,7 @@ class Capture:
         self.learned_after_eviction |= self.evicted > 0
 
         def is_stale(data: bytes) -> bool:
-            return any(known.anchor in data and any(known.spans(data)) for known in news)
+            return any(known.spans(data) for known in news)
 
         if self._blocks.forget(is_stale) or any(
             map(is_stale, map(_unshared_text, self.entries.values()))

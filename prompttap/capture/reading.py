@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from prompttap.dialects import Dialect, Folded, classify, dialect_for
 from prompttap.dialects.sse import read_event
@@ -21,7 +20,7 @@ class Endpoint(NamedTuple):
 
 
 def endpoint_of(exchange: Exchange, document: Document | None) -> Endpoint:
-    path = urlsplit(exchange.url).path
+    path = exchange.path
     if exchange.transport == "websocket":
         if not exchange.request_size:
             return Endpoint(path, kind=Kind.CONNECTION)

@@ -8,7 +8,6 @@ has the same ones.
 
 import json
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -46,7 +45,7 @@ class _Session:
 
 
 class Threads:
-    def __init__(self, entries: Mapping[int, Entry]) -> None:
+    def __init__(self, entries: dict[int, Entry]) -> None:
         self._entries = entries
         self._lineage = Lineage(entries)
         self._sessions: dict[str, _Session] = {}
@@ -186,21 +185,19 @@ class Threads:
         task = "\n".join(
             p.text for m in prompt.messages[-3:] if m.role != "assistant" for p in m.parts
         )
-        parent = session.threads.get(identity.parent_thread)
         callers = [
             (entry, calls)
-            for entry in islice(reversed(list(self._entries.values())), _SPAWN_WINDOW)
+            for entry in islice(reversed(self._entries.values()), _SPAWN_WINDOW)
             if entry.place.session == session.id and entry.place.kind.converses and entry.reply
             if (calls := [part.text for part in entry.reply.parts if part.kind == "tool_call"])
-            if (entry.place.thread == parent.id if parent and identity.parent_thread else True)
         ]
         for entry, calls in callers:
             if any(_longest_argument(call) in task for call in calls):
                 return entry
-        mains = (
-            entry for entry, _ in callers if identity.parent_thread or entry.place.kind is Kind.MAIN
+        parent = session.threads.get(identity.parent_thread)
+        return next(
+            (entry for entry, _ in callers if not parent or entry.place.thread == parent.id), None
         )
-        return next(mains, None)
 
 
 def _longest_argument(arguments: str) -> str:

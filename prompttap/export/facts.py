@@ -30,6 +30,12 @@ _PLAIN: dict[str, type] = {
 _OPTIONAL: dict[str, type] = {"status": int, "replay_of": int}
 
 
+def explain(damage: Exception) -> str:
+    if isinstance(damage, KeyError):
+        return f"{damage} is missing"
+    return "a field has the wrong type" if isinstance(damage, AttributeError) else str(damage)
+
+
 def as_text(data: bytes) -> str:
     """Lossless: a byte that is not UTF-8 becomes a lone surrogate."""
     return data.decode(errors="surrogateescape")

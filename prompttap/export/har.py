@@ -4,7 +4,7 @@ import json
 from base64 import b64encode
 from collections.abc import Iterator
 from http.client import responses
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from prompttap import __version__
 from prompttap.export.contents import Tick, removal_notice, write_about
@@ -61,7 +61,7 @@ def _entry(exchange: Exchange) -> Json:
 
     # A request that was refused never got an upstream, and HAR wants an absolute URL.
     url = exchange.url if "://" in exchange.url else f"http://127.0.0.1{exchange.url}"
-    query = parse_qsl(urlsplit(url).query, keep_blank_values=True)
+    query = parse_qsl(url.partition("?")[2], keep_blank_values=True)
     request = _message(exchange.request_headers, len(sent)) | {
         "method": exchange.method,
         "url": url,

@@ -7,8 +7,9 @@ from datetime import datetime
 
 from prompttap.capture.transcribe import frame_response
 from prompttap.dialects.turns import opens_turn
+from prompttap.dialects.values import as_count
 from prompttap.export.contents import Contents
-from prompttap.export.facts import DAMAGE, as_bytes, expect, read_facts
+from prompttap.export.facts import DAMAGE, as_bytes, expect, explain, read_facts
 from prompttap.model.document import Json
 from prompttap.model.errors import PromptTapError
 from prompttap.model.exchange import Chunk, Chunks, Exchange, Outcome
@@ -24,10 +25,8 @@ def read(log: Json, name: str) -> Contents:
         for number, entry in enumerate(entries, 1):  # noqa: B007 (an error names it)
             contents.exchanges += [_ours(entry)] if ours else _foreign(entry)
     except DAMAGE as error:
-        reason = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise PromptTapError(
-            f"{name} is a damaged HAR{f' at entry {number}' if number else ''}: {reason}"
-        ) from error
+        place = f" at entry {number}" if number else ""
+        raise PromptTapError(f"{name} is a damaged HAR{place}: {explain(error)}") from error
     if not ours:
         in_order = sorted(contents.exchanges, key=lambda each: each.started_at)
         contents.exchanges = [replace(each, id=at) for at, each in enumerate(in_order, 1)]
@@ -90,7 +89,7 @@ def _foreign(entry: Json) -> list[Exchange]:
         response_headers=headers,
         response_body=body,
         streamed=streamed,
-        duration=max(0, int(entry.get("time") or 0)) / 1000,
+        duration=as_count(entry.get("time")) / 1000 or None,
         outcome=outcome,
         error="" if status > 0 else "The HAR holds no response.",
         gaps=tuple(

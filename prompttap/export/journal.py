@@ -59,11 +59,20 @@ class Journal:
             again = contents.capture(self._capture.scrubber, self._shown_headers)
             self._start_over([entry.exchange for entry in again.entries.values()])
 
+    def _mend(self) -> bool:
+        """Returns whether the file had gone, as after `git clean`, and was made from the ring."""
+        gone = not self._size or not self._target.path.exists()
+        if gone:
+            self._size, self._saved, self._failure = 0, 0, "the file was deleted during the run"
+            held = [entry.exchange for entry in self._capture.entries.values()]
+            self._start_over([self._hider.hide(each) for each in held if each.outcome.ended])
+        elif self._stale:
+            self._scrub_again()
+        return gone
+
     def _append(self, lines: str) -> bool:
-        if not self._size:
-            self._start_over([])
         try:
-            # Opened each time and never created: the agent may have deleted or replaced it.
+            # Opened each time and never created: the agent may have replaced it.
             with open(self._target.path, "r+b") as file:
                 if not self._size or file.seek(0, os.SEEK_END) != self._size:
                     raise OSError(0, "another program changed the file")
@@ -79,10 +88,10 @@ class Journal:
 
     def _add(self, entry: Entry) -> None:
         self._seen += 1
-        if self._stale:
-            self._scrub_again()
+        if self._mend():
+            return
         exchange, blocks = self._hider.hide(entry.exchange), self._encoder.blocks_written
-        if self._size and self._append(self._encoder.lines(exchange)):
+        if self._append(self._encoder.lines(exchange)):
             self._saved += 1
             self._removed |= removed_names([exchange])
         else:
@@ -90,8 +99,8 @@ class Journal:
 
     def close(self) -> str:
         """Returns a line that says what was saved. Raises `PromptTapError` if that is not all."""
-        if self._stale or self._capture.learned_after_eviction:
-            self._scrub_again()
+        self._stale |= self._capture.learned_after_eviction
+        self._mend()
         missed, path = self._seen - self._saved, self._target.path
         gaps = (
             [f"{counted(missed, 'request')} could not be saved: {self._failure}."] if missed else []

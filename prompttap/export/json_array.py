@@ -19,6 +19,13 @@ _FROM_THE_ROW = (
 )
 
 
+def _strict(text: str) -> str:
+    """Python reads and writes NaN, for which other readers would refuse the whole file."""
+    if "NaN" in text or "Infinity" in text:
+        return json.dumps(json.loads(text, parse_constant=str))
+    return text
+
+
 def _response(entry: Entry) -> Any:
     if (rebuilt := rebuilt_response(entry)) is not None:
         return rebuilt
@@ -42,9 +49,9 @@ def _record(analysis: Analysis, entry: Entry) -> Iterator[str]:
         "response_headers": exchange.response_headers,
         "response": _response(entry),
     }
-    yield json.dumps(record).removesuffix("}") + ', "request": '
+    yield _strict(json.dumps(record)).removesuffix("}") + ', "request": '
     if entry.document:
-        yield "".join(document_slices(entry.document))
+        yield _strict("".join(document_slices(entry.document)))
     else:
         yield json.dumps("".join(request_slices(entry)) or None)
     yield "}"

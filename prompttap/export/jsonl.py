@@ -10,7 +10,15 @@ from itertools import chain
 
 from prompttap import __version__
 from prompttap.export.contents import Contents, Tick, write_about
-from prompttap.export.facts import DAMAGE, as_bytes, as_text, expect, read_facts, write_facts
+from prompttap.export.facts import (
+    DAMAGE,
+    as_bytes,
+    as_text,
+    expect,
+    explain,
+    read_facts,
+    write_facts,
+)
 from prompttap.export.ranges import as_ranges
 from prompttap.insights.analysis import Analysis
 from prompttap.model.document import Json
@@ -70,14 +78,14 @@ def render(analysis: Analysis, tick: Tick) -> Iterator[str]:
     yield end_line(())
 
 
-def read(header: Json, lines: Iterable[tuple[int, bytes]], name: str) -> Contents:
+def read(header: Json, lines: Iterator[tuple[int, bytes]], name: str) -> Contents:
     """`lines` are the numbered, non-blank ones after the header."""
     version = header.get("version")
     if isinstance(version, int) and version > VERSION:
         raise PromptTapError(
             f"{name} has capture format {version}, from a newer PromptTap: upgrade to open it"
         )
-    contents, ended, number, line = Contents(), False, 1, b"\n"
+    contents, ended, number = Contents(), False, 1
     blocks: list[bytes] = []
     exchanges: dict[int, Exchange] = {}
     try:
@@ -100,9 +108,9 @@ def read(header: Json, lines: Iterable[tuple[int, bytes]], name: str) -> Content
                 contents.gaps += [expect(gap, str) for gap in record["end"]["gaps"]]
                 ended = True
     except DAMAGE as error:
-        if line.endswith(b"\n") or not isinstance(error, ValueError):
-            reason = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise PromptTapError(f"{name} is damaged at line {number}: {reason}") from error
+        # A last line that stops short is where the file was cut.
+        if ended or not isinstance(error, json.JSONDecodeError) or next(lines, None):
+            raise PromptTapError(f"{name} is damaged at line {number}: {explain(error)}") from error
     if not ended:
         contents.gaps.append(
             "This file has no end mark: its run is still going or was killed, or it was cut short."

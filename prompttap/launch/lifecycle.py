@@ -74,8 +74,9 @@ def _run(
             )
             signals.wait()
 
-    if options.keep and route.argv:
+    if route.argv and (options.keep or not server.was_never_needed):
         server.ready().note_exit(exit_code)
+    if route.argv and options.keep:
         if not options.quiet:
             console.say(f"the dashboard stays up until Ctrl-C: {_page(listener, token)}")
         signals.wait()

@@ -9,6 +9,7 @@ from prompttap.capture.capture import Capture
 from prompttap.capture.recorder import Recorder
 from prompttap.insights.analysis import Analysis
 from prompttap.insights.project import find_instruction_files
+from prompttap.insights.wording import counted
 from prompttap.launch.manners import DialectManners, reveal_thinking
 from prompttap.launch.server import Plan, nothing_captured
 from prompttap.launch.serving import run_loop, serve
@@ -103,6 +104,11 @@ class Services:
         for flow in flows:
             flow.end(Outcome.CANCELLED, "PromptTap stopped.")
         await self._recorder.stop()
+        if flows:
+            self._capture.note_gap(
+                f"PromptTap stopped with {counted(len(flows), 'request')} unfinished."
+            )
+        await self._backend.end_feeds()
 
     def close(self) -> Iterator[str]:
         """For the main thread, which from here on has the capture to itself."""

@@ -6,9 +6,12 @@ import socket
 import sys
 import warnings
 from collections.abc import Coroutine
+from contextlib import suppress
 
 import uvicorn
 from starlette.types import ASGIApp
+
+from prompttap.proxy.connection import ServerProtocol
 
 _NEVER = 10**9
 
@@ -21,8 +24,14 @@ def run_loop(main: Coroutine[None, None, None]) -> None:
     if sys.platform == "win32":
         asyncio.run(main)
     else:
+        import resource
+
         import uvloop
 
+        # A stream takes two descriptors, and macOS allows 256. The child has started already.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10240)), hard))
         uvloop.run(main)
 
 
@@ -30,7 +39,7 @@ async def serve(app: ASGIApp, listener: socket.socket) -> None:
     """Until the process ends. Off the main thread, uvicorn leaves signals alone."""
     config = uvicorn.Config(
         app,
-        http="httptools",
+        http=ServerProtocol,
         ws="websockets-sansio",
         interface="asgi3",
         lifespan="off",

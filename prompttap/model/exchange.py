@@ -1,5 +1,6 @@
 """Wire facts: what was sent, what came back, when, and how it ended."""
 
+import re
 import zlib
 from array import array
 from collections.abc import Iterator, Sequence
@@ -117,3 +118,8 @@ class Exchange:
     original_body: bytes | None = None
     """What the client sent, when a breakpoint or a rewrite changed it."""
     changed_by: str = ""
+
+    @property
+    def path(self) -> str:
+        """Without `urlsplit`, which refuses some URLs that a HAR may hold."""
+        return re.sub(r"^\w+://[^/]*", "", self.url.partition("?")[0])

@@ -2,20 +2,25 @@
 
 from collections.abc import AsyncIterator
 
+import anyio
 import httpx
 from starlette.types import Message, Receive, Send
 
 from prompttap.model.errors import Unroutable
 from prompttap.model.exchange import Outcome
+from prompttap.model.http import header
 from prompttap.proxy import headers
 from prompttap.proxy.breakpoints import DROPPED
+from prompttap.proxy.connection import Connection
 from prompttap.proxy.flow import Flow
 from prompttap.proxy.inbox import Inbox
 from prompttap.proxy.switchboard import Switchboard
-from prompttap.proxy.upstream import Body
+from prompttap.proxy.upstream import Body, WentStale
 
 
-async def relay_http(board: Switchboard, flow: Flow, receive: Receive, send: Send) -> None:
+async def relay_http(
+    board: Switchboard, flow: Flow, connection: Connection, receive: Receive, send: Send
+) -> None:
     upload = flow.request
 
     def note(message: Message) -> None:
@@ -24,7 +29,7 @@ async def relay_http(board: Switchboard, flow: Flow, receive: Receive, send: Sen
     inbox = Inbox(receive, note)
     try:
         with inbox.until_gone():
-            await _exchange(board, flow, inbox, send)
+            await _exchange(board, flow, connection, inbox, send)
     finally:
         inbox.close()
         if flow.has_whole_response:  # A client may hang up the moment it has the last byte.
@@ -47,7 +52,9 @@ async def _finish_upload(flow: Flow, inbox: Inbox) -> None:
         await inbox.get()
 
 
-async def _exchange(board: Switchboard, flow: Flow, inbox: Inbox, send: Send) -> None:
+async def _exchange(
+    board: Switchboard, flow: Flow, connection: Connection, inbox: Inbox, send: Send
+) -> None:
     try:
         address = await board.route(flow)
     except Unroutable as refusal:
@@ -63,9 +70,14 @@ async def _exchange(board: Switchboard, flow: Flow, inbox: Inbox, send: Send) ->
 
     try:
         async with board.upstreams.send(
-            flow.head.method, address, flow.request.headers, body
+            connection, flow.head.method, address, flow.request.headers, body
         ) as response:
             await _pass_on(flow, response, send)
+    except WentStale:
+        # Untapped, the client would have seen just this, and it knows what to do.
+        flow.end(Outcome.CUT, "The upstream closed a kept-alive connection without answering.")
+        connection.hang_up()
+        return await anyio.sleep_forever()
     except Exception as error:
         if flow.status is None:
             await _finish_upload(flow, inbox)
@@ -80,8 +92,12 @@ async def _pass_on(flow: Flow, response: httpx.Response, send: Send) -> None:
     assert isinstance(response.stream, httpx.AsyncByteStream)
     flow.response_headers = headers.decode(response.headers.raw)
     flow.status = response.status_code
-    passed = headers.encode(headers.end_to_end(flow.response_headers))
-    await send({"type": "http.response.start", "status": flow.status, "headers": passed})
+    passed = headers.end_to_end(flow.response_headers)
+    if flow.status in (204, 304) or header(flow.response_headers, "transfer-encoding"):
+        passed = headers.without(passed, ["content-length"])  # It is not that of what follows.
+    await send(
+        {"type": "http.response.start", "status": flow.status, "headers": headers.encode(passed)}
+    )
     async for data in response.stream:
         await send({"type": "http.response.body", "body": data, "more_body": True})
         flow.add_response(data)

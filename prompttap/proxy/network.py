@@ -56,7 +56,8 @@ def proxy_for(env: Mapping[str, str], scheme: str, host: str, port: int) -> str 
     kind, _, rest = proxy.rpartition("://")
     # The proxy resolves the name: inside such networks, DNS often cannot.
     kind = {"": "http", "socks": "socks5h", "socks5": "socks5h"}.get(kind.lower(), kind)
-    return f"{kind}://{rest}"
+    login, at, place = rest.rpartition("@")
+    return f"{kind}://{login}{':' * (bool(at) and ':' not in login)}{at}{place}"
 
 
 def trust(env: Mapping[str, str]) -> ssl.SSLContext:

@@ -10,6 +10,7 @@ from prompttap.proxy.websocket import relay_websocket
 
 async def relay(board: Switchboard, scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "http":
-        await relay_http(board, board.open(head_of(scope), "http"), receive, send)
+        flow = board.open(head_of(scope), "http")
+        await relay_http(board, flow, scope["state"]["connection"], receive, send)
     else:
         await relay_websocket(board, board.open(head_of(scope), "websocket"), receive, send)

@@ -1,26 +1,17 @@
 """Sends a request again through the same relay, as a client that throws the answer away."""
 
 import asyncio
-from collections.abc import Coroutine
 
 from starlette.types import Message
 
 from prompttap.model.exchange import Transport
 from prompttap.model.http import RequestHead
+from prompttap.proxy.connection import Connection
 from prompttap.proxy.headers import for_plain_body
 from prompttap.proxy.http import relay_http
 from prompttap.proxy.switchboard import Switchboard
+from prompttap.proxy.tasks import start
 from prompttap.proxy.websocket import relay_websocket
-
-_running: set[asyncio.Task[None]] = set()
-"""The loop itself holds tasks only weakly."""
-
-
-def _start(work: Coroutine[None, None, None]) -> asyncio.Task[None]:
-    task = asyncio.create_task(work)
-    _running.add(task)
-    task.add_done_callback(_running.discard)
-    return task
 
 
 async def replay(board: Switchboard, original: int, transport: Transport, body: bytes) -> int:
@@ -37,7 +28,9 @@ async def replay(board: Switchboard, original: int, transport: Transport, body: 
     outbox: asyncio.Queue[Message] = asyncio.Queue()
     outbox.put_nowait({"type": "http.request", "body": body, "more_body": False})
     flow = board.open(head, "http", original)
-    _start(relay_http(board, flow, outbox.get, discard))
+    connection = Connection()
+    connection.close()  # Nothing will follow on it.
+    start(relay_http(board, flow, connection, outbox.get, discard))
     return flow.id
 
 
@@ -57,6 +50,6 @@ async def _replay_turn(board: Switchboard, original: int, head: RequestHead, fra
         if not turn_id.done():
             turn_id.set_result(request)
 
-    socket = _start(relay_websocket(board, handshake, outbox.get, leave_when_answered, settle))
+    socket = start(relay_websocket(board, handshake, outbox.get, leave_when_answered, settle))
     socket.add_done_callback(lambda _: settle(handshake.id))  # Refused: the handshake says why.
     return await turn_id

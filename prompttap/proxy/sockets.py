@@ -14,30 +14,51 @@ import httpcore
 _READ_AHEAD = 1 << 20
 
 
-class _Reader(asyncio.StreamReader):
-    """Lets the bytes that came before a reset be read: they may be the upstream's own error."""
+class _Protocol(asyncio.StreamReaderProtocol):
+    """Lets an upstream's early refusal be read, though it then resets or stops reading."""
 
-    def set_exception(self, exc: BaseException | type[BaseException]) -> None:
+    failure: Exception | None = None
+    refused = False
+    _blocked = False
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if data.startswith((b"HTTP/1.1 4", b"HTTP/1.1 5")):
+            self.refused = True
+            self.resume_writing()
+
+    def connection_lost(self, exc: Exception | None) -> None:
         self.failure = exc
-        self.feed_eof()
+        super().connection_lost(None)  # With the error, the reader would drop what it holds.
 
-    failure: BaseException | type[BaseException] | None = None
+    def pause_writing(self) -> None:
+        self._blocked = True
+        super().pause_writing()
+
+    def resume_writing(self) -> None:
+        if self._blocked:
+            self._blocked = False
+            super().resume_writing()
 
 
 class _Stream(httpcore.AsyncNetworkStream):
-    def __init__(self, reader: _Reader, writer: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, protocol: _Protocol
+    ) -> None:
         self._reader = reader
         self._writer = writer
+        self._protocol = protocol
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         data = await self._reader.read(max_bytes)
-        if not data and self._reader.failure:
-            raise httpcore.ReadError(str(self._reader.failure))
+        self._protocol.refused = False
+        if not data and self._protocol.failure:
+            raise httpcore.ReadError(str(self._protocol.failure))
         return data
 
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        if self._writer.is_closing():
-            raise httpcore.WriteError("the connection is closed")
+        if self._protocol.refused or self._writer.is_closing():
+            raise httpcore.WriteError("the upstream has stopped reading")
         try:
             self._writer.write(buffer)
             await self._writer.drain()
@@ -76,7 +97,7 @@ class AsyncioSockets(httpcore.AsyncNetworkBackend):
         socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
     ) -> httpcore.AsyncNetworkStream:
         loop = asyncio.get_running_loop()
-        reader = _Reader(_READ_AHEAD)
-        protocol = asyncio.StreamReaderProtocol(reader)
+        reader = asyncio.StreamReader(_READ_AHEAD)
+        protocol = _Protocol(reader)
         transport, _ = await loop.create_connection(lambda: protocol, host, port)
-        return _Stream(reader, asyncio.StreamWriter(transport, protocol, reader, loop))
+        return _Stream(reader, asyncio.StreamWriter(transport, protocol, reader, loop), protocol)

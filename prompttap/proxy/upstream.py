@@ -3,7 +3,6 @@
 import asyncio
 import ssl
 from base64 import b64encode
-from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import lru_cache
@@ -17,12 +16,13 @@ from websockets.typing import Subprotocol
 
 from prompttap.model.http import Headers, header
 from prompttap.proxy import network
+from prompttap.proxy.connection import Connection
 from prompttap.proxy.headers import encode, end_to_end, without
 from prompttap.proxy.sockets import AsyncioSockets
 
 # Long enough to spare most turns a TLS handshake, short enough that no NAT has forgotten us.
 _LIMITS = httpx.Limits(keepalive_expiry=30)
-_MOST_IDLE = 16
+_LOST = (httpx.ReadError, httpx.RemoteProtocolError)
 _PLAIN_ONLY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 """Trusts nobody. Plain HTTP needs no roots, and loading them would delay the first request."""
 
@@ -51,6 +51,10 @@ class Address(httpx.URL):
         return passed
 
 
+class WentStale(Exception):
+    """A connection that had served before was closed instead of answering."""
+
+
 class _Handshake(connect):
     def process_redirect(self, exc: Exception) -> Exception:
         return exc
@@ -59,7 +63,6 @@ class _Handshake(connect):
 class Upstreams:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._env = env
-        self._idle: dict[tuple[bool, str], list[httpx.AsyncHTTPTransport]] = defaultdict(list)
         self._trust: ssl.SSLContext | None = None
         self.address = lru_cache(maxsize=64)(lambda url: Address(url, env))
 
@@ -80,27 +83,33 @@ class Upstreams:
 
     @asynccontextmanager
     async def send(
-        self, method: str, address: Address, headers: Headers, body: httpx.AsyncByteStream
+        self,
+        connection: Connection,
+        method: str,
+        address: Address,
+        headers: Headers,
+        body: httpx.AsyncByteStream,
     ) -> AsyncIterator[httpx.Response]:
-        """Each request has a transport to itself: a shared pool leaks the connection of one that
-        is cancelled at the wrong moment, and scans all the others for each."""
         outgoing = (("host", address.authority), *address.outgoing(headers))
         if header(headers, "transfer-encoding"):
             outgoing += (("transfer-encoding", "chunked"),)
         request = httpx.Request(method, address, headers=encode(outgoing), stream=body)
         request.url = address  # The constructor's copy would have lost the raw path.
-        idle = self._idle[address.secure, address.authority]
-        line, reusable = idle.pop() if idle else await self._new_line(address), False
+        key = (address.secure, address.authority)
+        kept = connection.idle.pop(key, None)
+        line, response = kept or await self._new_line(address), None
         try:
             response = await line.handle_async_request(request)
             yield response
             await response.aclose()
-            reusable = len(idle) < _MOST_IDLE
-        finally:
-            if reusable:
-                idle.append(line)
-            else:
-                await line.aclose()
+        except BaseException as error:
+            await line.aclose()
+            if kept and not response and isinstance(error, _LOST):
+                raise WentStale from error
+            raise
+        connection.idle[key] = line
+        if connection.closed:
+            connection.close()
 
     async def open_socket(self, address: Address, headers: Headers) -> ClientConnection:
         offered = [

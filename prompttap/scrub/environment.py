@@ -6,21 +6,25 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from io import StringIO
 from pathlib import Path
-from urllib.parse import unquote
 
+from dotenv.main import resolve_variables
 from dotenv.parser import parse_stream
 
 from prompttap.model.limits import MEBIBYTE
 from prompttap.scrub.names import looks_secret
 from prompttap.scrub.scrubber import Scrubber
+from prompttap.scrub.spelling import is_distinctive
+from prompttap.scrub.values import inner_secrets
 
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 _NOT_A_SECRET = re.compile(
     r"(?i:true|false|yes|no|on|off|none|null|enabled|disabled)|.{0,3}|\$\{?[A-Z_]+\}?|<.*>"
-    r"|(~|\.\.?)?(/[\w.@-]+)+\.\w{1,8}",
+    r"|\$\{[^}]*\}|(~|\.\.?)(/[\w.@-]+)+|(/[\w.@-]+)+\.(pem|key|crt|json|p12|pfx|txt|ya?ml)",
     re.DOTALL,
 )
 _ENV_FILE = re.compile(r"\.env(rc|[._-].*)?|.*\.env")
+_ASSIGNMENT = re.compile(
+    r"^[ \t]*+(#*+)[ \t]*+(?:export +)?([\w.-]++) *+(?:=|: )(.*)", re.MULTILINE
+)
 _TEMPLATE = re.compile(r"example|sample|template|dist|defaults")
 _NOT_THE_PROJECTS = {"node_modules", "venv", "vendor", "target", "build", "dist", "__pycache__"}
 _MAX_FOLDERS = 500
@@ -30,7 +34,7 @@ _MAX_DEPTH = 3
 def learn_variables(scrubber: Scrubber, variables: Mapping[str, str], origin: str) -> None:
     for name, value in variables.items():
         value = value.strip()
-        secrets = [unquote(password) for password in _URL_PASSWORD.findall(value)]
+        secrets = inner_secrets(value)
         if looks_secret(name) and not (value.startswith("/") and os.path.exists(value)):
             secrets.append(value)
             if "\n" in value:  # A tool that numbers its lines breaks the value up.
@@ -97,11 +101,19 @@ class EnvFiles:
     def _read(self, file: Path) -> None:
         text = file.read_text("utf-8-sig", "surrogateescape")
         origin = Path(os.path.relpath(file, self._project)).as_posix()
-        for binding in parse_stream(StringIO(text)):
-            # Programs disagree on quotes, escapes and `#`, and a tool shows the line as written.
-            name, _, written = binding.original.string.strip().partition("=")
-            name = binding.key or name.removeprefix("export ").strip()
-            if binding.key or binding.error:
-                written = re.split(r"\s+#", written.strip())[0].strip("\"'")
-                for value in dict.fromkeys((binding.value or "", written)):
-                    learn_variables(self._scrubber, {name: value}, origin)
+        parsed = [(each.key, each.value) for each in parse_stream(StringIO(text)) if each.key]
+        for name, value in resolve_variables(parsed, override=True).items():
+            learn_variables(self._scrubber, {name: value or ""}, origin)
+        for name, value in _other_readings(text):
+            learn_variables(self._scrubber, {name: value}, origin)
+
+
+def _other_readings(text: str) -> Iterator[tuple[str, str]]:
+    """Programs disagree on quotes, escapes and `#`, and a tool shows every line as written."""
+    for commented, name, written in _ASSIGNMENT.findall(text):
+        written = re.split(r"\s#", written)[0].strip().removesuffix(";")
+        value = written.strip("\"'`")
+        if not (commented and " " in value):
+            yield name, value
+            if "#" in written and value == written and is_distinctive(cut := value.split("#")[0]):
+                yield name, cut

@@ -2,7 +2,7 @@
 
 import json
 import re
-from base64 import b64decode, urlsafe_b64decode
+from base64 import b64decode, b64encode, urlsafe_b64decode
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -14,13 +14,14 @@ from prompttap.model.http import Headers
 from prompttap.scrub.names import HARMLESS_QUERY, is_harmless_header, looks_secret
 from prompttap.scrub.scrubber import Scrubber
 from prompttap.scrub.spelling import is_distinctive
+from prompttap.scrub.values import inner_secrets
 
 _SCHEME = re.compile(r"((?i:bearer|basic|token|api-?key) +)?(.*)", re.DOTALL)
 _URL = re.compile(r"(?:(\w+://)(?:([^/?]*)@)?)?([^?]*)(?:\?(.*))?", re.DOTALL)
 _ACCOUNT_CLAIM = re.compile(r'"(email|\w*(?:account|user|organization)_id)": ?"([^"\\]{6,})"')
 # What a gateway's own headers often repeat from the body, where it has to stay readable.
 _ORDINARY = re.compile(
-    r"claude|gpt-|^o\d|^(msg|resp|chatcmpl|req)[_-]|^[\d.:TZ-]{0,24}$|^\w+/[a-z.+-]+$"
+    r"claude-(\w+-)?\d|gpt-\d|^o\d\b|^(msg|resp|chatcmpl|req)[_-]|^[\d.:TZ-]{0,24}$|^\w+/[a-z.+-]+$"
 )
 
 
@@ -74,6 +75,9 @@ class HeadMasker:
             for name, value in (("url-user", user), ("url-password", password))
             if value
         ]
+        if login:  # As the relay sends it.
+            basic = b64encode(unquote(f"{user}:{password}").encode()).decode()
+            self._hide("url-password", basic, "the upstream's URL", sent=True)
         fields = []
         for field in query.split("&") if query else ():
             name, equals, value = field.partition("=")
@@ -101,14 +105,14 @@ def _could_be_a_token(value: str) -> bool:
 
 
 def _parts(name: str, value: str) -> Iterator[str]:
-    """The secrets inside a compound value, which may be echoed one by one."""
-    parts: list[str] = []
+    """What may be echoed without the rest: a field, a cookie, the token after a scheme."""
+    parts = [*inner_secrets(value), *value.split()[1:2]]
     if "cookie" in name:
         cookies = value.split(";")[: 1 if name == "set-cookie" else None]
         parts = [cookie.partition("=")[2].strip(' "') for cookie in cookies]
     elif name.endswith("authorization"):
         with suppress(ValueError):
-            parts = [b64decode(value, validate=True).decode().partition(":")[2]]
+            parts += [b64decode(value, validate=True).decode().partition(":")[2]]
     elif name == "sec-websocket-protocol":
         parts = [protocol.partition("key.")[2].strip() for protocol in value.split(",")]
     return (part for part in parts if is_distinctive(part) and _could_be_a_token(part))

@@ -6,7 +6,8 @@ from functools import lru_cache
 _SECRET_WORD = re.compile(
     r"(^|_)(pass|pw|pin|pat|auth|authorization|bearer|salt|sig|signature|cookie|creds?|jwt|dsn)\d*(_|$)"
     r"|(passw(or)?d|passphrase|secrets?|token|credentials?|(api|access|private|secret)keys?)\d*(_|$)"
-    r"|(^|_)key\d*(_|$)|_(pwd|keys)(_|$)|webhook(_url)?$"
+    r"|(?<!mon)(?<!hot)key\d*(_|$)|(?<!by)(?<!com)pass$|_(pwd|keys|sk)(_|$)|webhook(_url)?$"
+    r"|mnemonic|seed_phrase"
 )
 _ABOUT_A_SECRET = re.compile(
     r"_(path|file|dir|sock|name|type|mode|method|provider|host|domain|user|username|header|prefix"
@@ -27,6 +28,8 @@ _HARMLESS_HEADER = re.compile(
     r"|anthropic-(beta|version|dangerous-direct-browser-access|ratelimit-.*)"
     r"|x-claude-code-((parent-)?agent|prompt|session)-id|x-claude-code-(agent-type|request-class)"
     r"|x-claude-(1p-request-class|code-prev-tool-durations)|x-codex-exclude(-stream-fields)?"
+    r"|x-claude-code-sandy-plover|x-codex-routing-hint|x-openai-(account-routing-override|fedramp)"
+    r"|x-openai-internal-codex-(residency|responses-lite)"
     r"|openai-(beta|model|processing-ms|version)|x-ratelimit-.*|x-openai-subagent|x-models-etag"
     r"|(x-)?session[-_]id|(parent-)?thread-id|x-session-affinity|x-reasoning-included"
     r"|x-codex-(beta-features|parent-thread-id|turn-metadata|window-id|(.*-)?(primary|secondary)-.*)"

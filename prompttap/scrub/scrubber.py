@@ -80,7 +80,6 @@ class Scrubber:
         hits = [
             Hit(*span, known.redaction)
             for known in self._known.values()
-            if known.anchor in data
             for span in known.spans(data)
         ]
         named = {hit[:2] for hit in hits}

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +9,7 @@ from prompttap.model.exchange import Redaction
 
 ESCAPES = rb"\\{0,31}"
 """The backslashes before a character, in JSON nested up to five deep."""
+_TELLING_PREFIX = 8
 
 
 def _character(char: str) -> bytes:
@@ -64,5 +64,16 @@ class Known:
         assigned = re.escape(self.variable.encode()) + quote + rb" *[=:] *" + quote
         return [re.compile(assigned + value + rb"(?!\w)"), re.compile(b":" + value + b"@")]
 
-    def spans(self, data: bytes) -> Iterator[tuple[int, int]]:
-        return (found.span(1) for pattern in self._patterns for found in pattern.finditer(data))
+    @cached_property
+    def _plain(self) -> bytes:
+        return self.value.encode(errors="replace")
+
+    def spans(self, data: bytes) -> list[tuple[int, int]]:
+        spans = []
+        if self.anchor in data:
+            spans = [found.span(1) for each in self._patterns for found in each.finditer(data)]
+        # A stream that is cut, or still arriving, may stop in the middle of the value.
+        start = data.find(self._plain[:_TELLING_PREFIX], 1 - len(self._plain))
+        if start >= 0 and not self.variable and self._plain.startswith(data[start:]):
+            spans.append((start, len(data)))
+        return spans

@@ -2,7 +2,6 @@
 
 import re
 from itertools import takewhile
-from urllib.parse import urlsplit
 
 from prompttap.insights.analysis import Analysis
 from prompttap.insights.cost import billed_usage
@@ -62,7 +61,7 @@ def title_of(entry: Entry) -> str:
     if named := _HOUSEKEEPING.get(kind) or _OTHER_WORK.get(kind):
         return named
     if entry.prompt is None:
-        return one_line(f"{exchange.method} {urlsplit(exchange.url).path}")
+        return one_line(f"{exchange.method} {exchange.path}")
     parts = entry.reply.parts if entry.reply else ()
     if calls := [part for part in parts if part.kind == "tool_call"]:
         return one_line(describe_call(calls[0], working_directory(entry.prompt))) + (

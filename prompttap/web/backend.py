@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import anyio
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -13,6 +14,8 @@ from prompttap.model.document import Json
 from prompttap.model.entry import Entry
 from prompttap.proxy.switchboard import Switchboard
 from prompttap.views.run import Setting
+
+FEED_SECONDS = 0.1
 
 
 def encode(view: Json) -> bytes:
@@ -27,6 +30,16 @@ class Backend:
     setting: Setting
     board: Switchboard | None = None
     """None for a saved capture."""
+
+    feeds: int = 0
+    ending: bool = False
+
+    async def end_feeds(self) -> None:
+        """Lets open dashboards have the last update, but does not wait for a slow one."""
+        self.ending = True
+        with anyio.move_on_after(2 * FEED_SECONDS):
+            while self.feeds:
+                await anyio.sleep(0.005)
 
     def current_setting(self) -> Setting:
         return replace(

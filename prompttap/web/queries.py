@@ -15,9 +15,7 @@ from prompttap.views.requests import REQUEST_VIEWS
 from prompttap.views.run import Setting, run_view
 from prompttap.views.search import search_view
 from prompttap.views.sources import session_sources
-from prompttap.web.backend import Backend, encode
-
-_FEED_SECONDS = 0.1
+from prompttap.web.backend import FEED_SECONDS, Backend, encode
 
 
 async def _updates(backend: Backend) -> AsyncIterator[bytes]:
@@ -35,11 +33,18 @@ async def _updates(backend: Backend) -> AsyncIterator[bytes]:
         revision, shown = capture.revision, setting
         return encode(view) + b"\n"
 
-    with backend.board.breakpoints.watching() if backend.board else nullcontext():
-        while True:
-            if line := await backend.recorder.ask(update):
-                yield line
-            await asyncio.sleep(_FEED_SECONDS)
+    backend.feeds += 1
+    try:
+        with backend.board.breakpoints.watching() if backend.board else nullcontext():
+            while True:
+                last = backend.ending
+                if line := await backend.recorder.ask(update):
+                    yield line
+                if last:
+                    return
+                await asyncio.sleep(FEED_SECONDS)
+    finally:
+        backend.feeds -= 1
 
 
 def query_routes(backend: Backend) -> list[Route]:

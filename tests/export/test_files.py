@@ -86,11 +86,8 @@ def test_view_shows_what_the_live_dashboard_showed(saved, name):
 
     with Tap(saved.tmp_path, "view", name) as viewer:
         assert (gist(viewer.rows(7)), viewer.get("run")["mode"]) == (gist(saved.live_rows), "file")
-        assert (
-            viewer.client.get("/v1/models").status_code
-            == viewer.api.post("requests/1/replay").status_code
-            == 404
-        )
+        assert viewer.client.get("/v1/models").status_code == 404
+        assert viewer.api.post("requests/1/replay").is_client_error
 
 
 def test_a_capture_survives_a_trip_through_har_and_back(saved, tmp_path):
@@ -283,6 +280,24 @@ def test_after_a_kill_the_capture_holds_what_had_ended(tmp_path, upstream):
     tap.stop(signal.SIGKILL)
     capture = read_capture(path)
     assert (len(capture.entries), "was killed" in capture.gaps[0]) == (1, True)
+
+
+def test_a_capture_that_the_agent_deletes_is_written_again(tmp_path, upstream):
+    with Tap(tmp_path, "--upstream", upstream.url, "--save", "run.jsonl", "serve") as tap:
+        for count in (1, 2):
+            tap.client.post("/v1/messages", json=request(f"turn {count}"))
+            tap.rows(count)
+            (tap.project / "run.jsonl").unlink()
+    capture = read_capture(tap.project / "run.jsonl")
+    assert (list(capture.entries), capture.gaps) == ([1, 2], [])
+
+
+def test_json_stays_strict_whatever_numbers_were_sent(tmp_path, upstream):
+    upstream.answer = lambda _: response(b'{"b": -Infinity}')
+    with Tap(tmp_path, "--upstream", upstream.url, "--save", "run.json", "serve") as tap:
+        tap.client.post("/v1/messages", content=b'{"a": NaN}')
+    (record,) = json.loads((tap.project / "run.json").read_text(), parse_constant=pytest.fail)
+    assert (record["request"], record["response"]) == ({"a": "NaN"}, {"b": "-Infinity"})
 
 
 def test_a_full_disk_costs_saved_requests_but_never_traffic(tmp_path, upstream):

@@ -15,7 +15,8 @@ from tests.support.upstream import response
 ASK = """
 import json, os, sys, urllib.request
 body = {"model": "claude-sonnet-4-5", "messages": [{"role": "user", "content": "hi"}]}
-urllib.request.urlopen(os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages", json.dumps(body).encode()).read()
+url = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
+urllib.request.urlopen(url, json.dumps(body).encode()).read()
 print("the child's own words", file=sys.stderr)
 sys.exit(3)
 """

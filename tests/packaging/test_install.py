@@ -1,4 +1,4 @@
-"""The product runs outside the checkout, however it was installed. These reach the package index."""
+"""The product runs outside the checkout, however it was installed. Needs the package index."""
 
 import os
 import shutil
@@ -14,7 +14,8 @@ ROOT = Path(__file__).parents[2]
 FETCH_THE_PAGE = """
 import os, urllib.request
 base = os.environ["ANTHROPIC_BASE_URL"]
-urllib.request.urlopen(base + "/v1/messages", b'{"model": "claude-sonnet-4-5", "messages": []}').read()
+body = b'{"model": "claude-sonnet-4-5", "messages": []}'
+urllib.request.urlopen(base + "/v1/messages", body).read()
 print(urllib.request.urlopen(base.rpartition("/")[0] + "/_prompttap/static/main.js").status)
 """
 

@@ -4,6 +4,7 @@ import socket
 import struct
 import threading
 
+import httpx
 import psutil
 import pytest
 
@@ -53,7 +54,8 @@ def test_an_abandoned_upload_is_cancelled_and_shown_as_partial(relay, upstream):
     (row,) = relay.rows(1)
     assert row["outcome"] == "cancelled"
     assert "had not all arrived" in row["problems"][0]
-    assert not wait_for(lambda: upstream.requests)[0].complete
+    wait_for(lambda: not upstream.connections)
+    assert not any(seen.complete for seen in upstream.requests)
 
 
 def test_hanging_up_at_the_closing_event_is_not_a_cancel(relay, upstream):
@@ -145,16 +147,46 @@ def test_a_connection_that_the_upstream_closed_while_idle_is_not_used_again(rela
         wait_for(lambda: not upstream.connections)
 
 
-def test_an_early_refusal_of_a_large_upload_reaches_the_client(tmp_path):
+def test_an_upstream_connection_lives_and_dies_with_the_clients(relay, upstream):
+    served = []
+
+    def drop_any_second_request(seen):
+        served.append(seen.socket)
+        return response() if served.count(seen.socket) == 1 else None
+
+    upstream.answer = drop_any_second_request
+    assert [fetch_raw(relay.port, POST, body=HI).status for _ in range(5)] == [200] * 5
+    wait_for(lambda: not upstream.connections)
+    relay.client.post("/v1/messages", content=HI)
+    with pytest.raises(httpx.RemoteProtocolError, match="without sending a response"):
+        relay.client.post("/v1/messages", content=HI)
+    assert (len(served), relay.rows(7)[-1]["outcome"]) == (7, "cut")
+
+
+def test_a_request_still_running_at_exit_is_reported(tmp_path, upstream):
+    upstream.answer = lambda seen: then_silence([], seen)
+    with (
+        Tap(tmp_path, "--upstream", upstream.url, "serve") as tap,
+        send_raw(tap.port, POST, body=HI),
+    ):
+        wait_for(lambda: upstream.requests)
+        tap.stop()
+    assert "stopped with 1 request unfinished" in tap.stderr
+
+
+@pytest.mark.parametrize("then_closes", [True, False])
+def test_an_early_refusal_of_a_large_upload_reaches_the_client(tmp_path, then_closes):
+    answered = threading.Event()
+
     class Impatient(Upstream):
         def _serve(self, connection):
             read_head(connection.makefile("rb"))
             connection.sendall(head("HTTP/1.1 413 Too Large", [("content-length", 3)]) + b"big")
-            connection.shutdown(socket.SHUT_WR)
-            threading.Event().wait(0.3)
+            answered.wait(0.2 if then_closes else None)
 
     with Impatient() as server, Tap(tmp_path, "--upstream", server.url, "serve") as tap:
         got = tap.client.post("/v1/messages", content=bytes(30_000_000))
+        answered.set()
     assert (got.status_code, got.content) == (413, b"big")
 
 

@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import resource
 import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import brotli
 import pytest
@@ -65,6 +67,17 @@ def test_a_status_is_passed_on_and_never_followed_or_retried(relay, upstream, st
     upstream.answer = lambda _: response(b"", status, [("location", "/elsewhere")])
     got = fetch_raw(relay.port, POST, body=HI)
     assert (got.status, got.header("location"), len(upstream.requests)) == (status, "/elsewhere", 1)
+
+
+def test_a_client_that_offers_http2_keeps_its_body(relay, upstream):
+    offer = [("connection", "Upgrade, HTTP2-Settings"), ("upgrade", "h2c"), ("http2-settings", "")]
+    assert fetch_raw(relay.port, POST, offer, HI).status == 200
+    assert (upstream.requests[0].body, len(upstream.requests[0].headers)) == (HI, 2)
+
+
+def test_a_length_that_chunking_overrides_is_not_passed_on(relay, upstream):
+    upstream.answer = lambda _: stream([b"longer than three"], [("content-length", 3)])
+    assert fetch_raw(relay.port, "GET /file").body == b"longer than three"
 
 
 def test_a_head_request_gets_the_length_and_no_body(relay, upstream):
@@ -226,7 +239,7 @@ def test_bodies_past_the_limit_still_pass_and_the_capture_says_so(relay, upstrea
     assert relay.view(1, "overview")["request_size"] == len(huge)
 
 
-def test_there_is_no_cap_on_concurrent_streams(relay, upstream):
+def test_there_is_no_cap_on_concurrent_streams(tmp_path, upstream):
     everyone = threading.Barrier(150)
 
     def answer(seen):
@@ -235,8 +248,10 @@ def test_there_is_no_cap_on_concurrent_streams(relay, upstream):
 
     upstream.answer = answer
     bodies = [b"%d" % number for number in range(150)]
-    with ThreadPoolExecutor(150) as pool:
-        got = pool.map(lambda body: fetch_raw(relay.port, "POST /echo", body=body).body, bodies)
+    few_files = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (256, 1024))
+    tap = Tap(tmp_path, "--upstream", upstream.url, "serve", preexec_fn=few_files)
+    with tap, ThreadPoolExecutor(150) as pool:
+        got = pool.map(lambda body: fetch_raw(tap.port, "POST /echo", body=body).body, bodies)
         assert list(got) == bodies
 
 

@@ -49,8 +49,10 @@ def test_no_planted_secret_reaches_any_output_and_all_reach_the_upstream(tmp_pat
         "email": f"{canary('email')}@mail.test",
         "https://api.openai.com/auth": {"chatgpt_user_id": canary("user")},
     }
-    login = f"eyJhbGciOiJub25lIn0.{urlsafe_b64encode(as_bytes(claims)).decode().rstrip('=')}.{canary('jwt')}"
-    names = "x-api-key api-key x-gateway-token x-anything chatgpt-account-id openai-organization x-codex-turn-state"
+    payload = urlsafe_b64encode(as_bytes(claims)).decode().rstrip("=")
+    login = f"eyJhbGciOiJub25lIn0.{payload}.{canary('jwt')}"
+    names = "x-api-key api-key x-gateway-token x-anything"
+    names += " chatgpt-account-id openai-organization x-codex-turn-state"
     headers = [(name, canary(name)) for name in names.split()]
     headers += [
         ("authorization", f"Bearer {login}"),
@@ -59,7 +61,8 @@ def test_no_planted_secret_reaches_any_output_and_all_reach_the_upstream(tmp_pat
         ("x-codex-turn-metadata", json.dumps({"installation_id": canary("installation")})),
     ]
     identity = {"device_id": canary("device"), "account_uuid": canary("account")}
-    words = f"DEBUG=true {canary('dotenv')} {canary('environment')} {claims['email']} {canary('user')} {canary('basic')}"
+    words = " ".join(map(canary, ("dotenv", "environment", "user", "basic")))
+    words += f" {claims['email']} DEBUG=true"
     body = as_bytes(
         request(
             f"{words}\n# userEmail\nThe address is {canary('address')}@mail.test.",

@@ -37,14 +37,14 @@ def scrubbed(scrubber, text):
     return scrubber.scrub(text.encode())[0].decode()
 
 
-@given(SECRETS, st.integers(0, 3), st.booleans(), st.sampled_from(["", "\\", "\n", '"']))
+@given(SECRETS, st.integers(1, 4), st.booleans(), st.sampled_from(["", "\\", "\n", '"']))
 def test_a_value_is_found_at_any_depth_of_json_which_stays_valid(secret, depth, ascii_only, around):
     scrubber, text = knowing(API_TOKEN=secret), f"{around}{secret}{around}"
     for _ in range(depth):
         text = json.dumps({"inner": text}, ensure_ascii=ascii_only)
     clean = scrubbed(scrubber, text)
     assert scrubbed(scrubber, clean) == clean
-    assert depth == 0 or scrubber.restore(clean.encode(), text.encode()).decode() == text
+    assert scrubber.restore(clean.encode(), text.encode()).decode() == text
     for _ in range(depth):
         clean = json.loads(clean)["inner"]
     assert clean == f"{around}[REDACTED:API_TOKEN]{around}"
@@ -69,7 +69,9 @@ def test_a_value_split_over_interleaved_tool_calls_is_found():
                 {
                     "index": 0,
                     "delta": {
-                        "tool_calls": [{"index": index, "function": {"arguments": arguments}}]
+                        "tool_calls": [
+                            {"index": index, "function": {"name": "f", "arguments": arguments}}
+                        ]
                     },
                 }
             ]
@@ -86,6 +88,13 @@ def test_a_value_split_over_interleaved_tool_calls_is_found():
     ]
     parts = recording.add({"messages": []}, events, CHAT).reply.parts
     assert [json.loads(part.text) for part in parts] == [{"a": "[REDACTED:PASS]"}, {"b": 1}]
+
+
+def test_a_value_that_a_cut_stream_stops_in_is_hidden_too():
+    recording = Recording()
+    recording.scrubber.learn("correct-horse-battery", "PASS", "secret", ".env")
+    entry = recording.add(request("hi"), reply_events("it is corr", "ect-horse-b")[:-3])
+    assert entry.reply.parts[0].text == "it is [REDACTED:PASS]"
 
 
 def test_other_spellings_are_found():
@@ -143,6 +152,32 @@ def test_a_password_that_is_an_ordinary_word_is_hidden_only_where_it_is_the_pass
     ) == (
         "run postgres with DB_PASSWORD='[REDACTED:DB_PASSWORD]' at postgres://app:[REDACTED:DB_PASSWORD]@db"
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# SMTP_PASS=VALUE",
+        "SMTP_PASS: VALUE",
+        'A="x\nSMTP_PASS=VALUE\nB="x"',
+        "SMTP_PASS=`VALUE`",
+        "SMTP_PASS=VALUE#note",
+        'SMTP_PASS="VALUE";',
+        "SMTP_PASS=${UNSET_HERE:-VALUE}",
+        "BASE=VALUE\nSMTP_PASS=${BASE}",
+        "JDBC_URL=jdbc:mysql://db/x?user=a&password=VALUE",
+        "STORAGE=AccountName=a;AccountKey=VALUE;Suffix=b",
+        "GIT_URL=https://VALUE@host/a.git",
+        'CONFIG={"client_secret": "VALUE"}',
+        "dbpass=VALUE",
+        "ENCRYPTIONKEY=VALUE",
+    ],
+)
+def test_a_secret_is_learned_however_the_env_file_holds_it(tmp_path, text):
+    value, scrubber = "k3Jd9sLq0PzX7mWv", Scrubber()
+    (tmp_path / ".env").write_text(text.replace("VALUE", value))
+    EnvFiles(tmp_path, scrubber).discover()
+    assert value not in scrubbed(scrubber, f"it is {value}.")
 
 
 ENV_FILE = """# comment
