@@ -21,7 +21,7 @@ def test_an_export_shows_what_the_live_page_does_with_no_network(demo, exported,
     def read():
         tabs = ("system", "tools", "messages", "response", "sources")
         shown = {tab: show(page, demo.last, tab).text_content() for tab in tabs}
-        return shown, show(page, demo.last).locator(".changes").all_text_contents()
+        return shown, show(page, demo.last).locator(".diff-section").all_text_contents()
 
     live = read()
     page.context.set_offline(True)

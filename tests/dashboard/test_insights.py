@@ -5,6 +5,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import panel, row, show
+from tests.support.dashboard import tool
+from tests.support.entries import reply, request
 
 
 def open_findings(page):
@@ -71,3 +73,16 @@ def test_a_session_has_a_page_and_a_link_of_its_own(demo, page):
     expect(page.locator(".head h2")).to_contain_text(session["title"])
     expect(page.locator(".tile").first).to_have_text(f"Requests{session['totals']['requests']}")
     expect(page.locator("#panel h3")).to_have_text(["Growth over the session", "Bill by source"])
+
+
+def test_an_opened_bill_stays_open_as_the_session_goes_on(agent, page):
+    tools = [tool(f"tool_{number}") for number in range(30)]
+    agent.send(request("a", tools=tools), reply(input_tokens=3000))
+    agent.tap.rows(1)
+    sources = show(page, 1, "sources")
+    sources.get_by_role("button", name="smaller sources").click()
+
+    agent.send(request("a", "ok", "b", tools=tools), reply(input_tokens=3010))
+    expect(sources.locator("tbody tr", has_text="tool_29")).to_contain_text(
+        "1\N{MULTIPLICATION SIGN}"
+    )

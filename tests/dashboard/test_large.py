@@ -59,3 +59,27 @@ def test_the_last_of_thousands_of_messages_is_one_click_away(agent, page):
     show(page, 1, "messages").get_by_role("link", name="Jump to the last").click()
     expect(page.locator("#panel").get_by_text("the last result")).to_be_in_viewport()
     assert page.locator(".message").count() < 100
+
+
+def test_hundreds_of_scattered_edits_are_drawn_as_they_are_reached(agent, page):
+    def history(old):
+        turns = ["go"]
+        for number in range(300):
+            turns += [[call("Read", f"c{number}")], [result(f"{old} {number}", f"c{number}")]]
+        return request(*turns)
+
+    agent.send(history("contents"))
+    agent.send(history("cleared"))
+    agent.tap.rows(2)
+    page.goto(f"{agent.tap.dashboard_url}#request=2&against=1")
+    expect(page.locator(".change").first).to_be_visible()
+    assert page.locator(".change").count() < 50
+    scroll_until(page, "cleared 299")
+
+
+def test_arguments_nested_too_deeply_to_lay_out_are_shown_as_written(agent, page):
+    function = {"name": "deep", "arguments": '{"a":' + "[" * 50_000 + "]" * 50_000 + "}"}
+    asked = {"role": "assistant", "tool_calls": [{"id": "c", "function": function}]}
+    agent.send({"model": "gpt-5", "messages": [asked]}, path="/v1/chat/completions")
+    agent.tap.rows(1)
+    expect(show(page, 1, "messages").locator(".arguments")).to_contain_text('{"a":[[[')

@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import panel, row, show
@@ -10,12 +11,13 @@ from tests.support.entries import reply_stream, request
 from tests.support.tap import Tap
 
 
-def test_a_reply_appears_as_it_streams_without_losing_scroll_or_selection(agent, page):
+@pytest.mark.parametrize("tab", ["diff", "response"])
+def test_a_reply_appears_as_it_streams_without_losing_scroll_or_selection(agent, page, tab):
     events = reply_stream("Opening words\n" + "filler\n" * 200, "closing words")
     release = agent.start_stream(request("a"))
     release(*events[:3])
     expect(row(page, 1)).to_contain_text("streaming")
-    words = show(page, 1, "response").locator(".text")
+    words = show(page, 1, tab).locator(".text").last
     expect(words).to_contain_text("Opening words")
 
     words.evaluate(

@@ -34,6 +34,11 @@ export function statusOf(row) {
   return OUTCOMES[outcome];
 }
 
+/** Changes whenever the request's prompt may have, but not as its reply streams. @param {Api.Row} row */
+export function promptVersion({ outcome, previous, badges, model, problems }) {
+  return [outcome, previous, badges, model, problems];
+}
+
 /** @param {Api.Row} row */
 export const isSynthetic = (row) => row.badges.includes("synthetic");
 

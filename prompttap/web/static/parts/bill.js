@@ -42,8 +42,10 @@ export function makeUp(items) {
 /**
  * @param {Api.Source[]} items
  * @param {[title: string, field: "cost" | "session_cost"][]} costs
+ * @param {Page.Keep} keep Remembers how many lines are shown, as the figures change under them.
  */
-export function sourceTable(items, costs) {
+export function sourceTable(items, costs, keep) {
+  const shown = keep("sources shown", null, () => ({ count: FIRST_SOURCES }));
   const sorted = items.toSorted((one, other) => other.tokens - one.tokens);
   const titles = ["Tokens", "Share", "Resent", ...costs.map(([title]) => title)];
   const head = [h("th", "", "Source"), titles.map((title) => h("th", "number", title))];
@@ -77,15 +79,16 @@ export function sourceTable(items, costs) {
   }
 
   /** @param {number} count */
-  function add(count) {
-    body.append(...sorted.slice(body.rows.length, body.rows.length + count).map(line));
+  function showUpTo(count) {
+    shown.count = count;
+    body.append(...sorted.slice(body.rows.length, count).map(line));
     const left = sorted.length - body.rows.length;
     more.hidden = left === 0;
     more.textContent = `Show ${counted(Math.min(left, MORE_SOURCES), "smaller source")}`;
   }
 
-  const more = button("", () => add(MORE_SOURCES), "more");
-  add(FIRST_SOURCES);
+  const more = button("", () => showUpTo(shown.count + MORE_SOURCES), "more");
+  showUpTo(shown.count);
   return h("div", "", h("table", "table sources", h("thead", "", h("tr", "", head)), body), more);
 }
 

@@ -15,6 +15,8 @@ import { textBlock } from "./text.js";
 
 /** @typedef {{target: Page.Target | null, unfolded?: boolean}} Options */
 
+const MOST_ARGUMENTS = 50;
+
 /** @param {Api.Message} message @param {Page.Placed[]} parts @param {string} place @param {Options} options */
 export function messageBlock(message, parts, place, options) {
   const body = h("div", "message-body", ...parts.map((placed) => partBlock(placed, options)));
@@ -74,14 +76,23 @@ function reasoning(part, focus) {
   return h("div", "no-reasoning", h("span", "name", name), h("span", "", part.note || "Empty."));
 }
 
+/** Null for arguments that read better as they were written. @param {string} text @returns {Api.Pairs | null} */
+function argumentPairs(text) {
+  const fields = parse(text);
+  if (!isContainer(fields) || Array.isArray(fields)) return null;
+  const entries = Object.entries(fields);
+  if (entries.length > MOST_ARGUMENTS) return null;
+  try {
+    return entries.map(([name, value]) => [name, asText(value)]);
+  } catch {
+    return null; // Nested deeper than the stack.
+  }
+}
+
 /** @param {Page.Placed} placed @param {Page.Focus} focus @param {() => Page.Child} results */
 function toolCall({ part, results: answers }, { find }, results) {
   const text = textOf(part);
-  const fields = parse(text);
-  /** @type {Api.Pairs | null} */
-  const pairs = isContainer(fields)
-    ? Object.entries(fields).map(([name, value]) => [name, asText(value)])
-    : null;
+  const pairs = argumentPairs(text);
   const failure = answers.some((answer) => answer.part.is_error) && badge("error", "error");
   const glimpse = preview(pairs ? (pairs[0]?.[1] ?? "") : text);
   const summary = summaryLine(

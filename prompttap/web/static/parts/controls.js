@@ -26,8 +26,11 @@ export function toggle(label, title, onclick) {
 
 /** @param {() => string | Promise<string>} text */
 export async function copy(text) {
+  const type = "text/plain";
+  const blob = (async () => new Blob([await text()], { type }))();
   try {
-    await navigator.clipboard.writeText(await text());
+    // Safari only allows a write that begins during the click, before the text has been fetched.
+    await Promise.all([blob, navigator.clipboard.write([new ClipboardItem({ [type]: blob })])]);
     toast("Copied");
   } catch (error) {
     toastError(/** @type {Error} */ (error));

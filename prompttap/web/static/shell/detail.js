@@ -1,6 +1,7 @@
 // The right side: one request with its tabs, or one session.
 
 import { targetOf } from "../data/route.js";
+import { promptVersion } from "../data/status.js";
 import { selectedRow, source, state, subscribe } from "../data/store.js";
 import { h, paint } from "../lib/dom.js";
 import { empty } from "../parts/controls.js";
@@ -15,11 +16,11 @@ import { tabBar } from "./tab-bar.js";
 function requestContent(row) {
   const { route } = state;
   const tab = currentTab();
-  const { outcome, previous, badges, model, problems } = row;
+
   return {
     name: `${row.id}/${tab.name}`,
     place: [route.against, route.block, route.find],
-    version: [outcome, previous, badges, model, problems, tab.version?.(row)],
+    version: [promptVersion(row), tab.version?.(row)],
     draw: (drawing) =>
       tab.draw({
         ...drawing,

@@ -58,6 +58,11 @@ function edit({ title, note, verb, slices }, send) {
   const cancel = button("Cancel", () => dialog.close());
   const foot = h("div", "dialog-foot", h("p", "muted", note), cancel, submit);
   const dialog = openDialog(title, "editor", area, problem, foot);
+  dialog.addEventListener("cancel", (event) => {
+    if (area.value === untouched) return;
+    event.preventDefault();
+    sync(problem, callout("warning", "Your edit has not been sent. Cancel discards it."));
+  });
   area.setSelectionRange(0, 0);
   area.focus();
 }

@@ -71,5 +71,9 @@ export function panel() {
   for (const type of ["wheel", "pointerdown", "focusin"]) {
     node.addEventListener(type, pin, { passive: true });
   }
+  // A link to where the page already is changes no hash, but the user may have scrolled away.
+  addEventListener("click", ({ target }) => {
+    if (/** @type {Element} */ (target).closest("a")?.hash === location.hash) scrollToTarget();
+  });
   return { node, show };
 }

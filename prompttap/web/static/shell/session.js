@@ -44,7 +44,7 @@ export function sessionPage({ id, totals }) {
       const { items, growth } = await sessionSources(id, signal);
       const synthetic = allSynthetic(totals);
       const note = h("span", "muted", "Estimates, summed over every request");
-      const bill = () => sourceTable(items, [[costLabel(synthetic), "session_cost"]]);
+      const bill = () => sourceTable(items, [[costLabel(synthetic), "session_cost"]], keep);
       return [
         totalTiles(totals),
         growthChart(growth, id),

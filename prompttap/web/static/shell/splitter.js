@@ -5,7 +5,7 @@ import { h, styled } from "../lib/dom.js";
 const [NARROWEST, WIDEST, STEP] = [20, 65, 3];
 
 export function splitter() {
-  let share = 36;
+  let share = 38;
   const node = h("div", {
     class: "splitter",
     role: "separator",

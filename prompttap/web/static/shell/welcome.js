@@ -31,7 +31,7 @@ function message() {
     return ["No request was captured", "The terminal that ran PromptTap names the likely cause."];
   }
   const advice = run.hints.length
-    ? "Each one appears here as it is sent."
+    ? "Set these where your agent runs, and each request appears here as it is sent."
     : "Send the agent a message, and each request appears here as it is sent.";
   return ["Waiting for the first request", advice, run.hints.join("\n")];
 }

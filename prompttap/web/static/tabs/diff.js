@@ -1,5 +1,6 @@
 import { pairer } from "../data/pairing.js";
 import { href, routeTo } from "../data/route.js";
+import { promptVersion } from "../data/status.js";
 import { state } from "../data/store.js";
 import { h, sync } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
@@ -11,6 +12,7 @@ import { badge, toggle } from "../parts/controls.js";
 import { diffLines, diffText } from "../parts/diff-lines.js";
 import { fold, summaryLine } from "../parts/fold.js";
 import { lazyList } from "../parts/lazy.js";
+import { replyBlocks } from "../parts/reply.js";
 
 const TONES = { added: "good", removed: "error", changed: "warning", unchanged: "plain" };
 /** From this many alike, a run of changes folds into one line. */
@@ -101,8 +103,11 @@ function run(changes, row) {
 /** @param {Api.Change[]} changes @param {Api.Row} row */
 function sections(changes, row) {
   return runs(changes, ({ section }) => section).map((own) => {
-    const drawn = runs(own, ({ status }) => status).map((each) => run(each, row));
-    return h("section", "diff-section", h("h3", "", own[0].section), h("div", "changes", drawn));
+    const all = runs(own, ({ status }) => status);
+    const lead = own[0].status === "unchanged" ? all.shift() : undefined;
+    const top = h("div", "section-top", h("h3", "", own[0].section), lead && run(lead, row));
+    const rest = lazyList(all, (each) => run(each, row), { height: 120, batch: 12 });
+    return h("section", "diff-section", top, rest.node);
   });
 }
 
@@ -125,13 +130,28 @@ function whole({ against, summary, changes }, row) {
   return h("div", "", h("div", "panel-bar", top), body);
 }
 
-/** @type {Page.Tab} */
+function replySection() {
+  const body = h("div", "reply");
+  return { body, node: h("section", "diff-section answer", h("h3", "", "Reply"), body) };
+}
+
+/** What was new in the request, and then the reply, which is what the row's title speaks of.
+ * @type {Page.Tab} */
 export const diff = {
   name: "diff",
   title: "Diff",
-  async draw({ row, view, keep }) {
+  version: (row) => row.revision,
+  async draw(context) {
+    const { row, view, keep } = context;
     const against = state.run?.mode === "export" ? undefined : state.route.against;
-    const found = await view("diff", against === undefined ? "" : `?against=${against}`);
-    return [keep("diff", [found, row.problems], () => whole(found, row))];
+    const query = against === undefined ? "" : `?against=${against}`;
+    const [found, reply] = await Promise.all([
+      keep("changes", promptVersion(row), () => view("diff", query)),
+      view("response"),
+    ]);
+    const blocks = replyBlocks(reply, context);
+    const { body, node } = keep("reply", null, replySection);
+    sync(body, blocks);
+    return [keep("diff", [found, row.problems], () => whole(found, row)), blocks && node];
   },
 };

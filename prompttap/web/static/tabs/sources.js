@@ -16,13 +16,17 @@ function composition({ tokens, scaled, items }) {
   return h("section", "", heading(title, h("span", "muted", basis)), makeUp(items));
 }
 
-/** @param {Api.Source[]} items @param {Api.Row} row */
-function bill(items, row) {
+/** @param {Api.Source[]} items @param {Api.Row} row @param {Page.Keep} keep */
+function bill(items, row, keep) {
   const synthetic = isSynthetic(row);
-  const table = sourceTable(items, [
-    [costLabel(synthetic), "cost"],
-    ["In session", "session_cost"],
-  ]);
+  const table = sourceTable(
+    items,
+    [
+      [costLabel(synthetic), "cost"],
+      ["In session", "session_cost"],
+    ],
+    keep,
+  );
   const link = h("a", { href: href({ session: row.session }) }, "The whole session");
   return h(
     "section",
@@ -46,7 +50,7 @@ export const sources = {
     return [
       composition(own),
       growthChart(growth, row.session, row),
-      keep("bill", own.items, () => bill(own.items, row)),
+      keep("bill", own.items, () => bill(own.items, row, keep)),
     ];
   },
 };
