@@ -1,9 +1,11 @@
+import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from tests.checks.captures import DIALECTS, anthropic, chat, in_thread, responses, save
+from tests.support.tap import run_prompttap
 
 RULES = 'baseline = "prompts/base.toml"'
 BASELINE = Path("prompts/base.toml")
@@ -222,3 +224,21 @@ def test_a_damaged_baseline_is_misuse_and_update_mends_it(check, old, new, said)
 @pytest.mark.parametrize("when", ["0001-01-01T00:00:00+00:00", "9999-12-31T23:59:59-12:00"])
 def test_a_capture_with_an_absurd_clock_is_still_compared(diff, when):
     assert diff(save([chat()], when=when), [chat()]) == (0, "No differences.\n")
+
+
+AGENT = """
+import datetime, json, os, pathlib, urllib.request, uuid
+system = f"Edit {os.getcwd()}/src, not {pathlib.Path.home()}. It was {datetime.datetime.now()}."
+body = {"model": "m", "system": f"{system}\\nRun {uuid.uuid4()}", "messages": []}
+urllib.request.urlopen(os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages", json.dumps(body).encode())
+"""
+
+
+def test_a_programs_unlabelled_folder_home_and_time_are_no_drift(check, tmp_path):
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        command = ["--offline", "--save", tmp_path / f"{name}.jsonl", "run", "--", sys.executable]
+        run_prompttap(tmp_path / f"{name}-user", *command, "-c", AGENT, cwd=tmp_path / name)
+    assert check(Path("one.jsonl"), RULES, update=True).code == 0
+    assert "Edit <project>/src, not ~. It was <now>.\nRun <id>" in BASELINE.read_text()
+    assert check(Path("two.jsonl")).code == 0

@@ -3,7 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from prompttap.checks.integrity import integrity_failures
+from prompttap.model.exchange import Outcome
 from tests.checks.captures import Sent, anthropic, chat, responses
+from tests.support.entries import Recording, request
 
 CUT = chat()._replace(status=0)
 TOKEN = "ghp_" + "A1b2C3d4E5f6" * 3
@@ -52,3 +55,13 @@ def test_a_capture_without_its_end_fails(check):
 
 def test_a_file_that_is_no_capture_is_misuse(check):
     assert check(Path("missing.jsonl")).code == 2
+
+
+def test_a_request_that_is_unfinished_or_partly_recorded_fails():
+    recording = Recording()
+    recording.add(request("a"), outcome=Outcome.PENDING)
+    recording.add(request("b"), gaps=("The body is over the limit.",))
+    assert [failure.message for failure in integrity_failures(recording.capture)] == [
+        "request 1: it had not ended when the capture stopped",
+        "request 2: The body is over the limit.",
+    ]
