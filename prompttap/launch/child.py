@@ -91,10 +91,11 @@ class Child:
             pid = self._process.pid
             while os.WIFSTOPPED(status := os.waitpid(pid, os.WUNTRACED)[1]):
                 time.sleep(0.1)  # If the whole job was stopped, this ends after `fg`.
+                has_terminal = _in_foreground()
                 changed, status = os.waitpid(pid, os.WNOHANG | os.WCONTINUED)
                 if changed and not os.WIFCONTINUED(status):
                     break
-                if not changed and _in_foreground():
+                if not changed and has_terminal:
                     signal.raise_signal(signal.SIGTSTP)
                     self.send(signal.SIGCONT)
             return status

@@ -11,6 +11,7 @@ from prompttap.model.errors import PromptTapError, Unroutable
 from prompttap.model.http import Destination, RequestHead, header
 from prompttap.routing import urls
 from prompttap.routing.environment import STAND_IN_KEY, find_program, loopback_bypass
+from prompttap.routing.leftovers import clear_leftovers
 from prompttap.routing.provider import (
     ANTHROPIC,
     OPENAI,
@@ -36,6 +37,7 @@ def run(request: RouteRequest) -> Iterator[Route]:
     name, *args = request.args
     program = find_program(name, request)
     upstreams = _Upstreams(request, serving=False)
+    clear_leftovers(request)
     yield Route(
         client=Path(name).name,
         argv=[program, *args],
@@ -51,6 +53,7 @@ def run(request: RouteRequest) -> Iterator[Route]:
 @contextmanager
 def serve(request: RouteRequest) -> Iterator[Route]:
     upstreams = _Upstreams(request, serving=True)
+    clear_leftovers(request)
     line = "$env:{}='{}'" if sys.platform == "win32" else "export {}={}"
     shown = {each.variable: each.local_url(request.proxy_url) for each in PROVIDERS}
     shown |= {name: STAND_IN_KEY for name in _KEYS if request.offline or request.supplies_key}

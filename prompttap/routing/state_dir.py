@@ -2,8 +2,12 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+JOURNAL_PREFIX = "patch-"
+SCRATCH_PREFIX = "run-"
 
 
 def state_dir(environ: Mapping[str, str] = os.environ) -> Path:
@@ -11,10 +15,28 @@ def state_dir(environ: Mapping[str, str] = os.environ) -> Path:
     base = environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_STATE_HOME", "")
     path = (Path(base) if os.path.isabs(base) else home(environ) / ".local/state") / "prompttap"
     path.mkdir(0o700, parents=True, exist_ok=True)
-    if not (ignore := path / ".gitignore").exists():
+    if work_tree(path) and not (ignore := path / ".gitignore").exists():
         ignore.write_text("*\n")  # Some people keep their whole home in git.
     return path
 
 
+@contextmanager
+def scratch(environ: Mapping[str, str]) -> Iterator[Path]:
+    """A private folder that lasts for one run, named so that a killed run's can be told."""
+    import tempfile
+
+    parent = None
+    with suppress(OSError):
+        parent = state_dir(environ)
+    prefix = f"{SCRATCH_PREFIX}{os.getpid()}-"
+    with tempfile.TemporaryDirectory(None, prefix, parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
 def home(environ: Mapping[str, str]) -> Path:
     return Path(environ.get("USERPROFILE" if sys.platform == "win32" else "HOME") or Path.home())
+
+
+def work_tree(directory: Path) -> Path | None:
+    folders = (directory, *directory.parents)
+    return next((folder for folder in folders if os.path.exists(folder / ".git")), None)

@@ -1,12 +1,35 @@
 """A set-up that cannot be tapped is named, and the client then runs exactly as it would alone."""
 
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
 from prompttap.model.errors import PromptTapError, Unroutable
 from prompttap.model.http import Destination, RequestHead
+from prompttap.routing.environment import find_program
+from prompttap.routing.leftovers import clear_leftovers
 from prompttap.routing.route import Route, RouteRequest
 
 
 class Uncapturable(Exception):
     """Its message is the reason, as a clause."""
+
+
+@contextmanager
+def tap_or_leave(
+    client: str,
+    command: str,
+    request: RouteRequest,
+    tap: Callable[[str, RouteRequest, ExitStack], Route],
+) -> Iterator[Route]:
+    """`tap` gets the program's path, and a stack for what it must undo."""
+    program = find_program(command, request, f"; install {client}, or add it to PATH")
+    clear_leftovers(request)
+    with ExitStack() as stack:
+        try:
+            route = tap(program, request, stack)
+        except Uncapturable as reason:
+            route = untapped(client, program, request, reason)
+        yield route
 
 
 def untapped(client: str, program: str, request: RouteRequest, reason: Uncapturable) -> Route:

@@ -46,4 +46,4 @@ def everything_shown(tap):
 
 def masked_headers(tap, row):
     pairs = tap.view(row["id"], "metadata")["request_headers"]
-    return {name for name, value in pairs if re.fullmatch(r"(Bearer )?\[[^\]]*\]", value)}
+    return {name for name, value in pairs if re.fullmatch(r"(Bearer )?\[[^\]]+\]", value)}

@@ -187,9 +187,7 @@ def test_the_tui_works_and_a_permission_that_it_saves_survives(box):
         terminal.expect("ask again")
         terminal.press("2")
         terminal.expect("I ran it.")
-        terminal.press("C-z")
-        terminal.expect("Stopped")
-        terminal.run("fg")
+        terminal.suspend_and_resume()
         terminal.submit("/exit")
         assert terminal.exit_code() == 0
     assert json.loads((box.project / LOCAL).read_text()).keys() == {"permissions"}

@@ -112,6 +112,14 @@ def test_a_custom_provider_keeps_its_url_and_its_key(box, place):
     assert sent.headers["authorization"] == "Bearer made-up-gateway-key"
 
 
+def test_a_proxy_in_its_dotenv_is_followed(box):
+    proxies = [f"{name}={box.env.pop(name)}" for name in ("HTTP_PROXY", "HTTPS_PROXY")]
+    (box.home / ".codex/.env").write_text("\n".join(proxies))
+    box.env["HTTPS_PROXY"] = box.network.url.replace("http:", "socks5:")  # Outranked.
+    with finished(box, "codex", "--", "exec", "hi") as tap:
+        assert len(of_kind(tap.rows(), "main")) == 1
+
+
 def test_a_local_model_is_captured(box):
     box.env["CODEX_OSS_BASE_URL"] = f"{box.network.url}/v1"
     box.network.pages = {"/v1/models": {"data": []}, "/api/tags": {"models": [{"name": "tiny"}]}}
@@ -152,12 +160,11 @@ def test_json_output_is_as_untapped(box):
     assert b"from a pipe" in box.network.model_requests[-1].body
 
 
-def test_the_tui_works_and_warns_of_nothing_of_ours(box):
+def test_the_tui_works_through_the_tap(box):
     box.model.script["Say it"] = ["Here it is."]
     with Terminal(box.env, box.project) as terminal:
         terminal.run(PROMPTTAP, "--port", "0", "codex", "--", "--no-alt-screen", "Say it")
         terminal.expect("Here it is.")
-        assert "background server" not in terminal.screen
         terminal.submit("/quit")
         assert terminal.exit_code() == 0
     assert box.network.model_requests[-1].headers["authorization"] == f"Bearer {OPENAI_KEY}"

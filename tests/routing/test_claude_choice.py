@@ -48,6 +48,15 @@ def test_the_gateway_of_the_highest_layer_stays_the_upstream(world):
         assert tapped.upstreams == ["https://flag.test"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_a_gateway_is_found_however_the_file_was_saved(world, encoding):
+    text = json.dumps({**gateway("saved"), "language": "français"}, ensure_ascii=False)
+    write(world.local, text.encode(encoding))
+    with route(world.request()) as tapped:
+        assert (tapped.upstreams, tapped.notices) == (["https://saved.test"], [])
+    assert world.local.read_bytes() == text.encode(encoding)
+
+
 def test_a_layer_that_claude_skips_names_no_gateway(world):
     write(world.home / ".claude/settings.json", gateway("user"))
     write(world.home / "moved/settings.json", gateway("moved"))

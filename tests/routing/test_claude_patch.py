@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from prompttap.routing import generic
 from prompttap.routing.claude import files, marker, patch, route
 from tests.routing.world import BASE_URL, LOCAL, PROXY, dead_pid, read, resolve, write
 
@@ -189,7 +190,7 @@ def test_a_failed_restore_is_told_and_the_next_launch_finishes_it(world, monkeyp
     with monkeypatch.context() as broken, route(world.request()):
         broken.setattr(files, "replace", full_disk)
     assert "No space left" in world.told[0]
-    with route(world.request(project=world.home)):
+    with generic.run(world.request("true", project=world.home)):
         assert not world.local.exists()
     assert world.snapshot() == before
 

@@ -121,6 +121,27 @@ def test_what_cannot_be_captured_is_named_and_left_alone(world, args, user, mana
         assert (tapped.argv[1:], tapped.env) == (args, world.env)
 
 
+def test_the_tui_is_spared_the_daemon_warning_where_it_has_a_daemon(world, monkeypatch):
+    def added(*args):
+        with route(world.request(*args)) as tapped:
+            return tapped.argv.count("--no-daemon") - args.count("--no-daemon")
+
+    monkeypatch.setattr("os.isatty", lambda _: True)
+    assert added() == 0
+    (world.home / ".codex/app-server-control").mkdir(parents=True)
+    assert [added(), added("resume"), added("--no-daemon"), added("exec")] == [1, 1, 0, 0]
+
+
+def test_a_proxy_in_codexs_dotenv_reaches_the_relay_and_spares_the_loopback_hop(world):
+    configure(world, "HTTP_PROXY=http://proxy.test\n", ".env")
+    with route(world.request("exec")) as tapped:
+        assert tapped.client_env["HTTP_PROXY"] == "http://proxy.test"
+        assert tapped.env["NO_PROXY"] == "127.0.0.1"
+    configure(world, "HTTP_PROXY=http://proxy.test\nNO_PROXY=corp.test", ".env")
+    with route(world.request("exec")) as tapped:
+        assert "NO_PROXY" in tapped.notices[0]
+
+
 def app_server(world, answer):
     """A Codex that is logged in to ChatGPT and gives `answer` to `account/read`."""
     write(world.home / ".codex/auth.json", {"tokens": {"account_id": "a"}})

@@ -155,6 +155,7 @@ def test_the_terminal_is_the_childs(world):
         terminal.expect("first: 200 after 1")
 
         [tap] = terminal.shell.children()
+        [child] = [each for each in tap.children() if each.name() == "claude"]
         tap.send_signal(signal.SIGINT)
         wait_for(lambda: terminal.screen.count("interrupted") == 2)
         terminal.resize(150)
@@ -163,6 +164,8 @@ def test_the_terminal_is_the_childs(world):
         for number, keys in enumerate([["C-z"], ["suspend", "Enter"]], 1):
             terminal.press(*keys)
             wait_for(lambda number=number: terminal.screen.count("Stopped") == number)
+            # Until it has stopped too, the child could still read what is typed.
+            wait_for(lambda: child.status() == psutil.STATUS_STOPPED)
             terminal.run("fg")
             wait_for(lambda: tap.status() != psutil.STATUS_STOPPED)
             terminal.run(f"back{number}")
@@ -196,8 +199,10 @@ def test_ctrl_c_at_the_question_starts_nothing(world):
     assert world.snapshot() == before
 
 
-def test_routing_imports_nothing_slow(world):
-    source = "import sys, prompttap.launch.child\n"
-    source += "from prompttap.routing import claude, codex, generic\nprint(*sys.modules)"
+def test_routing_imports_nothing_slow():
+    source = "import sys\nbefore = set(sys.modules)\nimport prompttap.launch.child\n"
+    source += (
+        "from prompttap.routing import claude, codex, generic\nprint(*sys.modules.keys() - before)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", source], text=True).split()
     assert not {"asyncio", "httpx", "ssl", "tomllib", "tempfile"} & set(loaded)

@@ -53,7 +53,7 @@ class World:
         return {
             str(path.relative_to(self.root)): (path.lstat().st_mode, _content(path))
             for path in self.root.rglob("*")
-            if not (".local" in path.parts and (path.is_dir() or path.name == ".gitignore"))
+            if not (".local" in path.parts and path.is_dir())
         }
 
     def other_claude(self, cwd=None, pid=None, config=None):

@@ -56,6 +56,13 @@ class Terminal:
             error.add_note(self.screen)
             raise
 
+    def suspend_and_resume(self):
+        job = self.shell.children(recursive=True)
+        self.press("C-z")
+        self.expect("Stopped")
+        self.run("fg")
+        wait_for(lambda: job[0].status() != psutil.STATUS_STOPPED, "the job to resume")
+
     def exit_code(self):
         """Of the last command, once it has ended."""
         wait_for(lambda: not self.shell.children(), "the command to end")

@@ -2,37 +2,27 @@
 harm or miss. docs/routing.md gives the reason for each choice.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack
 
 from prompttap.routing.arguments import Arguments
 from prompttap.routing.claude import git, marker
 from prompttap.routing.claude.backend import FIRST_PARTY, Backend, choose_backend
 from prompttap.routing.claude.flag import settings_flag
-from prompttap.routing.claude.patch import heal, patched
+from prompttap.routing.claude.patch import patched
 from prompttap.routing.claude.settings import Settings, Unpatchable, read_settings
-from prompttap.routing.environment import STAND_IN_KEY, find_program, loopback_bypass
+from prompttap.routing.environment import STAND_IN_KEY, loopback_bypass
 from prompttap.routing.route import Route, RouteRequest
-from prompttap.routing.scratch import remove_leftovers
-from prompttap.routing.uncaptured import Uncapturable, untapped
+from prompttap.routing.uncaptured import Uncapturable, tap_or_leave
 
 _CLIENT = "Claude Code"
 _ELSEWHERE_OPTIONS = ("--bg", "--background", "--cloud", "--environment", "--desktop", "--tmux")
 _ELSEWHERE_COMMANDS = ("agents", "attach", "respawn", "remote-control")
 
 
-@contextmanager
-def route(request: RouteRequest) -> Iterator[Route]:
-    program = find_program("claude", request, "; install Claude Code, or add it to PATH")
+def route(request: RouteRequest) -> AbstractContextManager[Route]:
     request = request._replace(environ=marker.outside_any_tap(request.environ))
-    heal(request)
-    remove_leftovers(request.environ)
-    with ExitStack() as stack:
-        try:
-            chosen = _tap(program, request, stack)
-        except Uncapturable as reason:
-            chosen = untapped(_CLIENT, program, request, reason)
-        yield chosen
+    return tap_or_leave(_CLIENT, "claude", request, _tap)
 
 
 def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:

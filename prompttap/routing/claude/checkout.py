@@ -3,12 +3,9 @@
 import os
 from pathlib import Path
 
+from prompttap.routing.state_dir import work_tree
+
 _LOCAL = ".claude/settings.local.json"
-
-
-def work_tree(directory: Path) -> Path | None:
-    folders = (directory, *directory.parents)
-    return next((folder for folder in folders if os.path.exists(folder / ".git")), None)
 
 
 def common_dir(tree: Path) -> Path:

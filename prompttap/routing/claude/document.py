@@ -1,7 +1,8 @@
-"""A settings file as Claude reads it: strict JSON, though a BOM or an empty file is fine."""
+"""A settings file as Claude reads it: strict JSON, though it may be empty or from PowerShell."""
 
 import json
 import re
+from codecs import BOM_UTF16_LE
 from typing import Any, NoReturn
 
 Document = dict[str, Any]
@@ -18,7 +19,7 @@ _MODES = ("acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "man
 
 def parse(data: bytes) -> Document:
     """Raises ValueError."""
-    text = data.decode("utf-8-sig")
+    text = data.decode("utf-16" if data.startswith(BOM_UTF16_LE) else "utf-8-sig", "replace")
     try:
         document = json.loads(text.strip() or "{}", parse_constant=_refuse)
     except RecursionError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from prompttap.routing.claude import files
 from prompttap.routing.claude.document import Document, dump
 from prompttap.routing.claude.settings import Flag
-from prompttap.routing.scratch import scratch
+from prompttap.routing.state_dir import scratch
 
 _ANCHORED_RULE = re.compile(r"^((?:Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\()/(?!/)")
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prompttap.routing.claude import files
-from prompttap.routing.claude.checkout import common_dir, work_tree
+from prompttap.routing.claude.checkout import common_dir
 from prompttap.routing.claude.settings import Unpatchable
 from prompttap.routing.route import RouteRequest
+from prompttap.routing.state_dir import work_tree
 
 _NOTE = b"\n# Added by PromptTap while it runs\n"
 

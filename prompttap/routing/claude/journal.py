@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from prompttap.routing.claude.files import open_private
-
-PATTERN = "patch-*.json"
+from prompttap.routing.state_dir import JOURNAL_PREFIX
 
 
 class Record(NamedTuple):
@@ -49,7 +48,7 @@ class Journal:
 
 def path_for(file: Path, state: Path) -> Path:
     # A collision only makes one tap fall back to --settings.
-    return state / PATTERN.replace("*", f"{zlib.crc32(os.fsencode(file)):08x}")
+    return state / f"{JOURNAL_PREFIX}{zlib.crc32(os.fsencode(file)):08x}.json"
 
 
 @contextmanager

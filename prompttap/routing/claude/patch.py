@@ -45,14 +45,12 @@ def patched(
         yield
 
 
-def heal(request: RouteRequest) -> None:
-    """Undoes what killed taps have left, in any project."""
-    with suppress(OSError):
-        for path in state_dir(request.environ).glob(journal.PATTERN):
-            with journal.locked(path) as held:
-                if held and (record := held.read()):
-                    request.tell(f"undoing the patch that a killed run left in {record.file}")
-                    _undo(held, request)
+def heal(path: Path, request: RouteRequest) -> None:
+    """Undoes the patch that this journal describes, if its tap is dead."""
+    with journal.locked(path) as held:
+        if held and (record := held.read()):
+            request.tell(f"undoing the patch that a killed run left in {record.file}")
+            _undo(held, request)
 
 
 def _apply(

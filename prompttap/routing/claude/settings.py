@@ -1,6 +1,7 @@
 """The layers of Claude's settings, and the environment that they add up to without any tap."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -134,8 +135,7 @@ def _read(path: Path) -> Document:
 def _global_config(path: Path) -> Document:
     try:
         data = path.read_bytes()
-        # The file grows to megabytes, and few have an `env` with anything of ours in it.
-        wanted = (b"ANTHROPIC_", b"CLAUDE_CODE_", b"_PROXY", b"_proxy", b"_CERT")
-        return parse(data) if any(word in data for word in wanted) else {}
+        # The file grows to megabytes, and few have an `env` with anything in it.
+        return parse(data) if re.search(rb'"env"\s*:\s*\{\s*"', data) else {}
     except (OSError, ValueError):
         return {}

@@ -5,21 +5,20 @@ or without it.
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack, closing
 from functools import partial
 
 from prompttap.model.http import Destination, RequestHead
 from prompttap.routing import urls
 from prompttap.routing.arguments import Arguments
-from prompttap.routing.codex.config import Config, override, read_config
+from prompttap.routing.codex.config import Config, codex_home, override, read_config, read_dotenv
 from prompttap.routing.codex.first_party import BACKEND_PATH, FirstParty
 from prompttap.routing.codex.guest import guest_home
 from prompttap.routing.codex.target import Target, choose_target
-from prompttap.routing.environment import STAND_IN_KEY, find_program, loopback_bypass
+from prompttap.routing.environment import STAND_IN_KEY, loopback_bypass
 from prompttap.routing.route import Route, RouteRequest
-from prompttap.routing.scratch import remove_leftovers
-from prompttap.routing.uncaptured import Uncapturable, untapped
+from prompttap.routing.uncaptured import Uncapturable, tap_or_leave, untapped
 
 _CLIENT = "Codex"
 _VALUED = (
@@ -36,16 +35,8 @@ _NO_MODEL = (
 _ELSEWHERE = ("agents", "queue", "remote-control", "cloud", "app")
 
 
-@contextmanager
-def route(request: RouteRequest) -> Iterator[Route]:
-    program = find_program("codex", request, "; install Codex, or add it to PATH")
-    remove_leftovers(request.environ)
-    with ExitStack() as stack:
-        try:
-            chosen = _tap(program, request, stack)
-        except Uncapturable as reason:
-            chosen = untapped(_CLIENT, program, request, reason)
-        yield chosen
+def route(request: RouteRequest) -> AbstractContextManager[Route]:
+    return tap_or_leave(_CLIENT, "codex", request, _tap)
 
 
 def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
@@ -62,21 +53,22 @@ def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
 
     overrides = {**target.overrides, **(_without_network(config) if request.offline else {})}
     ours = [word for name, value in overrides.items() for word in override(name, value)]
-    env = {**request.environ, **target.env, **loopback_bypass(request.environ)}
+    dotenv = read_dotenv(request)
+    client_env = {**request.environ, **dotenv}
+    env = {**request.environ, **target.env, **_bypass(client_env, dotenv)}
     is_tui = command not in _HEADLESS and os.isatty(0)
     if request.offline or request.supplies_key:
         env |= dict.fromkeys(target.key_variables, STAND_IN_KEY)
         if is_tui and target.provider == "openai" and not first_party.has_login():
             env["CODEX_HOME"] = str(stack.enter_context(guest_home(request)))
-    # Given any -c, the TUI runs without its shared daemon, and warns unless it was told to.
-    quiet = ["--no-daemon"] if is_tui and not arguments.find("--no-daemon") else []
+    quiet = ["--no-daemon"] if is_tui and _would_miss_daemon(arguments, request) else []
     return Route(
         client=_CLIENT,
         argv=[program, *quiet, *arguments.options, *ours, *arguments.rest],
         env=env,
         resolve=partial(_resolve, target, first_party, bool(request.upstream)),
         upstreams=[target.upstream or first_party.likely_upstream()],
-        client_env=request.environ,
+        client_env=client_env,
         miss_hint=f"Codex used a provider other than `{target.provider}`, "
         "as a resumed thread does if it began with one",
     )
@@ -87,6 +79,24 @@ def _require_foreground(command: str | None, arguments: Arguments) -> None:
     word = command if is_daemon or command in _ELSEWHERE else arguments.find("--remote", "--cloud")
     if word:
         raise Uncapturable(f"with `{word}` the session runs outside this command")
+
+
+def _bypass(client_env: Mapping[str, str], dotenv: Mapping[str, str]) -> dict[str, str]:
+    bypass = loopback_bypass(client_env)
+    overruled = bypass.get("NO_PROXY") != {**bypass, **dotenv}.get("NO_PROXY")
+    takes_http = any(name.lower() in ("http_proxy", "all_proxy") for name in client_env)
+    if bypass and overruled and takes_http:
+        raise Uncapturable("its .env would send 127.0.0.1 to a proxy: add that to NO_PROXY there")
+    return bypass
+
+
+def _would_miss_daemon(arguments: Arguments, request: RouteRequest) -> bool:
+    """Given any -c, the TUI runs without its shared daemon, and warns unless it was told to.
+
+    A Codex too old to have a daemon refuses the flag, so we look for a sign that one has run.
+    """
+    has_run = (codex_home(request) / "app-server-control").exists()
+    return has_run and not arguments.find("--no-daemon")
 
 
 def _without_network(config: Config) -> dict[str, bool]:

@@ -1,6 +1,7 @@
 """Codex's configuration, layered as Codex layers it, and the `-c` values that override it."""
 
 from functools import reduce
+from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +39,19 @@ def read_config(arguments: Arguments, request: RouteRequest) -> Config:
     managed = _read(SYSTEM_DIR / "managed_config.toml")
     layers = [*map(_read, paths), from_arguments, managed]
     return Config(reduce(merged, layers), from_arguments, managed)
+
+
+def read_dotenv(request: RouteRequest) -> dict[str, str]:
+    """Codex puts these over its environment. Many keep their proxy there."""
+    path = codex_home(request) / ".env"
+    try:
+        text = path.read_text("utf-8-sig", "replace")
+    except OSError:
+        return {}
+    from dotenv import dotenv_values
+
+    pairs = dotenv_values(stream=StringIO(text)).items()
+    return {name: value for name, value in pairs if value and not name.startswith("CODEX_")}
 
 
 def table_at(table: Table, *names: str) -> Table:

@@ -9,7 +9,7 @@ from pathlib import Path
 from prompttap.routing.codex.config import codex_home
 from prompttap.routing.environment import STAND_IN_KEY
 from prompttap.routing.route import RouteRequest
-from prompttap.routing.scratch import scratch
+from prompttap.routing.state_dir import scratch
 
 _SHAPING_THE_PROMPT = ("agents", "memories", "plugins", "prompts", "rules", "skills")
 
@@ -20,7 +20,7 @@ def guest_home(request: RouteRequest) -> Iterator[Path]:
     with scratch(request.environ) as folder:
         for entry in codex_home(request).glob("*"):
             with suppress(OSError):  # Windows lets few users make links.
-                if entry.suffix in (".toml", ".md", ".json"):
+                if entry.suffix in (".toml", ".md", ".json") or entry.name == ".env":
                     shutil.copy(entry, folder)
                 elif entry.name in _SHAPING_THE_PROMPT:
                     (folder / entry.name).symlink_to(entry, target_is_directory=True)
