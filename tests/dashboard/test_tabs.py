@@ -227,3 +227,14 @@ def test_copy_as_curl_leaves_the_key_as_a_variable(agent, page):
     assert "Say hello" in command
     assert re.search(r"x-api-key: .*\$\w*API_KEY", command)
     assert KEY not in command
+
+
+def test_the_fields_of_a_message_that_are_not_modelled_are_one_click_away(agent, page):
+    body = request("a")
+    body["messages"][0]["trace"] = "abc123"
+    agent.send(body)
+    agent.tap.rows(1)
+    messages = show(page, 1, "messages")
+    expect(messages).not_to_contain_text("abc123")
+    button(messages, "Other fields").click()
+    expect(messages.locator(".quiet .text")).to_contain_text('"trace": "abc123"')

@@ -25,7 +25,8 @@ export function messageBlock(message, parts, place, options) {
     fields.remove();
     body.append(extraFields(message.extra, true));
   };
-  const fields = button("fields", reveal, "more inline");
+  const fields = button("{…}", reveal, "more inline");
+  fields.title = fields.ariaLabel = "Other fields";
   const role = h(
     "div",
     "role",
