@@ -1,7 +1,8 @@
 """The border between the relay's thread and the capture's.
 
-The relay only appends to a list. The capture thread catches up when an exchange has ended or
-somebody asks a question, so a fault or a slow moment there never reaches the traffic.
+The relay only appends to a list. The capture thread catches up when somebody asks a question, or
+in the lull after an exchange has ended: the two threads share one interpreter, and an agent
+usually runs a tool then. With no lull, it catches up once a few megabytes are waiting.
 """
 
 import asyncio
@@ -15,10 +16,15 @@ from typing import TypeVar
 from prompttap.capture.capture import Capture
 from prompttap.capture.transcribe import transcribe
 from prompttap.model.exchange import Outcome
+from prompttap.model.limits import MEBIBYTE
 from prompttap.proxy.flow import Flow, Upload
 
 T = TypeVar("T")
 
+_LULL_SECONDS = 0.003
+_PATIENCE_SECONDS = 0.05
+_MOST_BACKLOG = 4 * MEBIBYTE
+_BACKLOG_OF_A_FLOW = _MOST_BACKLOG // 64
 _LIVE_SHARE = 0.1
 """Of the time, at most, goes to re-reading a reply that is still streaming."""
 
@@ -45,6 +51,8 @@ class Recorder:
         self._arrivals: deque[Flow] = deque()
         self._open: list[_Progress] = []
         self._stopped = False
+        self._lull: asyncio.TimerHandle | None = None
+        self._backlog = 0
         self._thread = ThreadPoolExecutor(1, "capture")
 
     def prepare(self, job: Callable[[], None]) -> Future[None]:
@@ -59,9 +67,21 @@ class Recorder:
     def opened(self, flow: Flow) -> None:
         if not self._stopped:
             self._arrivals.append(flow)
+        if self._lull:  # This request is in a hurry; reading the last one is not.
+            self._wake_in(_PATIENCE_SECONDS)
 
-    def ended(self) -> None:
-        self._thread.submit(self._catch_up)
+    def ended(self, flow: Flow) -> None:
+        self._backlog += flow.request.size + flow.response_size + _BACKLOG_OF_A_FLOW
+        self._wake_in(_LULL_SECONDS if self._backlog < _MOST_BACKLOG else 0)
+
+    def _wake_in(self, seconds: float) -> None:
+        if self._lull:
+            self._lull.cancel()
+        if seconds:
+            self._lull = asyncio.get_running_loop().call_later(seconds, self._wake_in, 0)
+        else:
+            self._lull, self._backlog = None, 0
+            self._thread.submit(self._catch_up)
 
     async def ask(self, question: Callable[[], T]) -> T:
         """Runs `question` on the capture thread, once all that has passed so far is in."""

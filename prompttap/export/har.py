@@ -19,7 +19,12 @@ def _message(headers: Headers, size: int) -> Json:
     return {
         "httpVersion": "HTTP/1.1",
         "cookies": [],
-        "headers": [{"name": name, "value": value} for name, value in headers],
+        "headers": [
+            {"name": name, "value": value}
+            for name, value in headers
+            # Readers compress the body again as this says, and refuse the file if they cannot.
+            if name != "content-encoding" or value in ("gzip", "deflate", "br", "zstd")
+        ],
         "headersSize": -1,
         "bodySize": size,
     }

@@ -55,6 +55,7 @@ def _run(
         options.offline,
         bool(options.api_key),
         options.reveal_thinking,
+        console.say,
     )
 
     with router(request) as route:

@@ -38,7 +38,7 @@ class Flow:
     transport: Transport
     url: str
     request: Upload
-    on_end: Callable[[], None]
+    on_end: Callable[["Flow"], None]
     replay_of: int | None = None
     started_at: float = field(default_factory=time.time)
     clock_start: float = field(default_factory=time.perf_counter)
@@ -73,4 +73,4 @@ class Flow:
             self.duration = time.perf_counter() - self.clock_start
             self.error = error
             self.outcome = outcome
-            self.on_end()
+            self.on_end(self)

@@ -44,7 +44,7 @@ HARMLESS_QUERY = frozenset(
 @lru_cache(maxsize=1024)
 def looks_secret(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-.]", "_", name).lower()
-    about = _ABOUT_A_SECRET.search(words) and not words.endswith("webhook_url")
+    about = _ABOUT_A_SECRET.search(words) and not words.endswith(("webhook_url", "access_key_id"))
     return bool(_SECRET_WORD.search(words)) and not about
 
 

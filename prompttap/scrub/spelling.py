@@ -24,6 +24,9 @@ def _character(char: str) -> bytes:
     ]
     if char in "\b\f\n\r\t":
         spellings.append(rb"\\{1,16}" + json.dumps(char)[2].encode())
+    if not raw.isascii():  # As Python prints a string, and bytes.
+        for printed in (ascii(char)[2:-1], repr(raw)[3:-1]):
+            spellings.append(rb"\\{1,16}" + printed.encode().replace(b"\\", rb"\\{1,16}"))
     if char == " ":
         spellings.append(rb"\+")
     return b"(?:%s)" % b"|".join(spellings)

@@ -1,15 +1,13 @@
 """One port for both: the dashboard under its prefix, and the relay everywhere else."""
 
-import mimetypes
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route, Router
-from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from prompttap.proxy.relay import relay
@@ -19,6 +17,24 @@ from prompttap.web.backend import Backend
 from prompttap.web.queries import query_routes
 
 _STATIC = Path(__file__).with_name("static")
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+
+
+@cache
+def _static_files() -> dict[str, tuple[bytes, str]]:
+    """Held in memory: the page asks for some seventy at once."""
+    return {
+        path.relative_to(_STATIC).as_posix(): (path.read_bytes(), _TYPES[path.suffix])
+        for path in _STATIC.rglob("*")
+        if path.suffix in _TYPES
+    }
+
+
+async def _static_file(request: Request) -> Response:
+    found = _static_files().get(request.path_params.get("name", "index.html"))
+    if found is None:
+        raise HTTPException(404, "There is no such file.")
+    return Response(found[0], media_type=found[1])
 
 
 def _explain(_: Request, error: Exception) -> Response:
@@ -30,12 +46,11 @@ def _explain(_: Request, error: Exception) -> Response:
 
 
 def _dashboard(backend: Backend, token: str) -> ASGIApp:
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry often says otherwise.
     actions = action_routes(backend, backend.board) if backend.board else []
     api = guard.with_token(Router([*actions, *query_routes(backend)]), token)
     routes = [
-        Route(f"{PREFIX}/", lambda _: FileResponse(_STATIC / "index.html")),
-        Mount(f"{PREFIX}/static", StaticFiles(directory=_STATIC)),
+        Route(f"{PREFIX}/", _static_file),
+        Route(f"{PREFIX}/static/{{name:path}}", _static_file),
         Mount(f"{PREFIX}/api", api),
     ]
     handlers = {HTTPException: _explain, Exception: _explain}

@@ -97,6 +97,12 @@ def test_a_value_that_a_cut_stream_stops_in_is_hidden_too():
     assert entry.reply.parts[0].text == "it is [REDACTED:PASS]"
 
 
+@pytest.mark.parametrize("printed", [ascii, lambda text: repr(text.encode())])
+def test_a_value_is_found_as_python_prints_it(printed):
+    secret = "pä€🙂ss-1"
+    assert "ss-1" not in scrubbed(knowing(DB_PASSWORD=secret), json.dumps(printed(secret)))
+
+
 def test_other_spellings_are_found():
     secret = "p@ss/w<rd&9"
     scrubber = knowing(DB_PASSWORD=secret, CARD_PIN="4111222233334444")

@@ -1,0 +1,147 @@
+"""Kinds of traffic through a running tap, each timed until the capture has taken it all in."""
+
+import base64
+import random
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from benchmarks import workload
+from benchmarks.client import Client
+from prompttap.proxy.coding import zstd
+from tests.support.entries import request
+from tests.support.sockets import SocketUpstream, create, socket_to, take_turn
+from tests.support.tap import Tap
+
+Request = tuple[bytes, dict[str, str]]
+Traffic = Callable[[Path, str, int], float]
+"""Takes a scratch folder, the upstream's URL and a number of turns. Returns seconds."""
+
+
+def sessions(turns: int) -> Iterable[Request]:
+    """Of up to 500 turns each, growing by 1.8 kB a turn."""
+    for seed in range(max(1, turns // 500)):
+        length = min(turns, 500)
+        for body in workload.session(length, last=100_000 + 1800 * length, seed=seed):
+            yield body, {"x-claude-code-session-id": f"session {seed}"}
+
+
+def send_all(tap: Tap, requests: Iterable[Request]) -> float:
+    """Not counting the time taken to make the requests, or the tap's start."""
+    client, spent = Client(tap.port), 0.0
+    client.turn(next(workload.session(1, 1000, 2000)))
+    tap.get("run")
+    for body, headers in requests:
+        began = time.perf_counter()
+        client.turn(body, headers)
+        spent += time.perf_counter() - began
+    began = time.perf_counter()
+    tap.api.get("requests/0/overview")  # Answered only once all that came before is in.
+    client.close()
+    return spent + time.perf_counter() - began
+
+
+def _relayed(make: Callable[[int], Iterable[Request]]) -> Traffic:
+    def timed(folder: Path, upstream: str, turns: int) -> float:
+        with Tap(folder, "--upstream", upstream, "serve") as tap:
+            return send_all(tap, make(turns))
+
+    return timed
+
+
+def _compressed(turns: int) -> Iterable[Request]:
+    return (
+        (zstd.compress(body), headers | {"content-encoding": "zstd"})
+        for body, headers in sessions(turns)
+    )
+
+
+def _images(turns: int) -> Iterable[Request]:
+    """Sessions of ten turns, each adding a 300 kB screenshot."""
+    rng, history = random.Random(0), []
+    for turn in range(turns):
+        source = {
+            "type": "base64",
+            "media_type": "image/png",
+            "data": base64.b64encode(rng.randbytes(225_000)).decode(),
+        }
+        history = [*(history if turn % 10 else []), [{"type": "image", "source": source}], "ok"]
+        yield (
+            workload.compact(request(*history[:-1], stream=True)),
+            {"x-claude-code-session-id": str(turn // 10)},
+        )
+
+
+def _subagents(turns: int) -> Iterable[Request]:
+    """Twenty-five at a time, taking turns, for twenty turns each."""
+    for batch in range(0, turns, 500):
+        agents = {
+            f"agent {n}": workload.session(20, 50_000, 200_000, n) for n in range(batch, batch + 25)
+        }
+        for _ in range(min(turns, 500) // 25):
+            for name, bodies in agents.items():
+                yield next(bodies), {"x-claude-code-agent-id": name}
+
+
+def _offline(folder: Path, _upstream: str, turns: int) -> float:
+    with Tap(folder, "--offline", "serve") as tap:
+        return send_all(tap, sessions(turns))
+
+
+def _scrubbing(folder: Path, upstream: str, turns: int) -> float:
+    """A hundred secrets in the environment, and one of them in each new 20 kB tool result."""
+    rng = random.Random(0)
+    env = {f"SERVICE_{n}_TOKEN": rng.randbytes(16).hex() for n in range(100)}
+    texts = (
+        f"{workload.prose(rng, 20_000)} {rng.choice(list(env.values()))}" for _ in range(turns)
+    )
+    with Tap(folder, "--upstream", upstream, "serve", env=env) as tap:
+        return send_all(tap, ((workload.compact(request(text, stream=True)), {}) for text in texts))
+
+
+def _websocket(folder: Path, _upstream: str, turns: int) -> float:
+    rng = random.Random(0)
+    with (
+        SocketUpstream() as server,
+        Tap(folder, "--upstream", server.url, "serve") as tap,
+        socket_to(tap) as client,
+    ):
+        take_turn(client, create("warm up"))
+        tap.get("run")
+        frames = [
+            create(
+                workload.prose(rng, 1800),
+                **({"previous_response_id": f"resp_{turn + 1}"} if turn % 500 else {}),
+            )
+            for turn in range(turns)
+        ]
+        began = time.perf_counter()
+        for frame in frames:
+            take_turn(client, frame)
+        tap.api.get("requests/0/overview")
+        return time.perf_counter() - began
+
+
+def _big_diff(folder: Path, upstream: str, turns: int) -> float:
+    """A tool result of 10 kB for each turn, so 5 MB at 500, with every hundredth line changed."""
+    lines = workload.prose(random.Random(0), turns * 10_000).split("\n")
+    changed = [f"{line} edited" if number % 100 == 0 else line for number, line in enumerate(lines)]
+    with Tap(folder, "--upstream", upstream, "serve") as tap:
+        send_all(
+            tap, [(workload.compact(request("\n".join(each))), {}) for each in (lines, changed)]
+        )
+        began = time.perf_counter()
+        tap.view(3, "diff", against=2)
+        return time.perf_counter() - began
+
+
+TRAFFIC: dict[str, Traffic] = {
+    "HTTP turns": _relayed(sessions),
+    "WebSocket turns": _websocket,
+    "zstd bodies": _relayed(_compressed),
+    "image-heavy turns": _relayed(_images),
+    "interleaved subagents": _relayed(_subagents),
+    "offline stub": _offline,
+    "scrubbing 100 secrets": _scrubbing,
+    "diff of a 0.5, 5 and 50 MB result": _big_diff,
+}

@@ -1,0 +1,3 @@
+from prompttap.cli import main
+
+main()
