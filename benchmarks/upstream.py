@@ -14,6 +14,9 @@ from benchmarks import workload
 PACED = "x-paced-events"
 """A request header: send this many events, 2 ms apart, each holding the time it was sent."""
 
+BURST = "x-burst"
+"""A request header: do not pause after the first event."""
+
 _HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 _DELTAS = [workload.delta(workload.prose(random.Random(n), 14)) for n in range(workload.EVENTS - 5)]
 
@@ -30,6 +33,10 @@ class _Handler(socketserver.StreamRequestHandler):
             size = len(self.rfile.read(int(headers.get("content-length", 0))))
             first, second = workload.opening_events(size)
             self._send(first, _HEAD)
+            # Like a model, it pauses here. Otherwise a proxy that wakes on this core would wait
+            # for the whole burst, which a real upstream does not run on the proxy's machine.
+            if BURST not in headers:
+                time.sleep(0.001)
             self._send(second)
             for _ in range(int(headers.get(PACED, 0))):
                 time.sleep(0.002)

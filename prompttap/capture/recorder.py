@@ -2,7 +2,7 @@
 
 The relay only appends to a list. The capture thread catches up when somebody asks a question, or
 in the lull after an exchange has ended: the two threads share one interpreter, and an agent
-usually runs a tool then. With no lull, it catches up once a few megabytes are waiting.
+usually runs a tool then. With no lull, it waits for the next request to get its first byte.
 """
 
 import asyncio
@@ -70,6 +70,10 @@ class Recorder:
         if self._lull:  # This request is in a hurry; reading the last one is not.
             self._wake_in(_PATIENCE_SECONDS)
 
+    def answered(self) -> None:
+        if self._lull:
+            self._wake_in(0)
+
     def ended(self, flow: Flow) -> None:
         self._backlog += flow.request.size + flow.response_size + _BACKLOG_OF_A_FLOW
         self._wake_in(_LULL_SECONDS if self._backlog < _MOST_BACKLOG else 0)
@@ -126,4 +130,7 @@ class Recorder:
                 f"A request passed but was not captured: {type(error).__name__}."
             )
         progress.not_before = started + (time.perf_counter() - started) / _LIVE_SHARE
+        if outcome.ended:  # A cancelled task may keep the flow until the next full collection.
+            flow.request.chunks.clear()
+            flow.response.clear()
         return outcome.ended

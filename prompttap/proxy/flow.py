@@ -5,12 +5,23 @@ grow, `request` is swapped whole, and `outcome` is set last.
 """
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from prompttap.model.exchange import Chunk, Outcome, Transport
 from prompttap.model.http import Headers, RequestHead, header
 from prompttap.model.limits import MAX_BODY
+
+
+class Listener(Protocol):
+    """Called on the relay's thread: each must return at once, and never raise."""
+
+    def opened(self, flow: "Flow") -> None: ...
+
+    def answered(self) -> None:
+        """The first bytes of a response have been passed on."""
+
+    def ended(self, flow: "Flow") -> None: ...
 
 
 @dataclass(slots=True, eq=False)
@@ -38,7 +49,7 @@ class Flow:
     transport: Transport
     url: str
     request: Upload
-    on_end: Callable[["Flow"], None]
+    listener: Listener
     replay_of: int | None = None
     started_at: float = field(default_factory=time.time)
     clock_start: float = field(default_factory=time.perf_counter)
@@ -56,6 +67,8 @@ class Flow:
         self.clock_start = time.perf_counter()
 
     def add_response(self, data: bytes) -> None:
+        if not self.response_size:
+            self.listener.answered()
         if (room := MAX_BODY - self.response_size) > 0:
             self.response.append(Chunk(time.perf_counter() - self.clock_start, data[:room]))
         self.response_size += len(data)
@@ -73,4 +86,4 @@ class Flow:
             self.duration = time.perf_counter() - self.clock_start
             self.error = error
             self.outcome = outcome
-            self.on_end(self)
+            self.listener.ended(self)

@@ -14,6 +14,7 @@ from prompttap.proxy.breakpoints import DROPPED
 from prompttap.proxy.connection import Connection
 from prompttap.proxy.flow import Flow
 from prompttap.proxy.inbox import Inbox
+from prompttap.proxy.sockets import read_body
 from prompttap.proxy.switchboard import Switchboard
 from prompttap.proxy.upstream import Body, WentStale
 
@@ -89,7 +90,6 @@ async def _exchange(
 
 
 async def _pass_on(flow: Flow, response: httpx.Response, send: Send) -> None:
-    assert isinstance(response.stream, httpx.AsyncByteStream)
     flow.response_headers = headers.decode(response.headers.raw)
     flow.status = response.status_code
     passed = headers.end_to_end(flow.response_headers)
@@ -98,6 +98,9 @@ async def _pass_on(flow: Flow, response: httpx.Response, send: Send) -> None:
     await send(
         {"type": "http.response.start", "status": flow.status, "headers": headers.encode(passed)}
     )
-    async for data in response.stream:
+
+    async def deliver(data: bytes) -> None:
         await send({"type": "http.response.body", "body": data, "more_body": True})
         flow.add_response(data)
+
+    await read_body(response, deliver)

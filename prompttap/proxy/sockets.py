@@ -6,12 +6,14 @@ leaves the socket open when a TLS handshake is cancelled.
 
 import asyncio
 import ssl
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Self
 
 import httpcore
+import httpx
 
 _READ_AHEAD = 1 << 20
+_CHUNKS_AT_A_TIME = 32
 
 
 class _Protocol(asyncio.StreamReaderProtocol):
@@ -48,8 +50,11 @@ class _Stream(httpcore.AsyncNetworkStream):
         self._reader = reader
         self._writer = writer
         self._protocol = protocol
+        self.before_read: Callable[[], Awaitable[None]] | None = None
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if self.before_read:
+            await self.before_read()
         data = await self._reader.read(max_bytes)
         self._protocol.refused = False
         if not data and self._protocol.failure:
@@ -101,3 +106,28 @@ class AsyncioSockets(httpcore.AsyncNetworkBackend):
         protocol = _Protocol(reader)
         transport, _ = await loop.create_connection(lambda: protocol, host, port)
         return _Stream(reader, asyncio.StreamWriter(transport, protocol, reader, loop), protocol)
+
+
+async def read_body(response: httpx.Response, deliver: Callable[[bytes], Awaitable[None]]) -> None:
+    """Chunks that arrived together are delivered together, and none waits for a later one."""
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    arrived: list[bytes] = []
+
+    async def flush() -> None:
+        if arrived:
+            data = b"".join(arrived)
+            arrived.clear()
+            await deliver(data)
+
+    stream: _Stream = response.extensions["network_stream"]
+    stream.before_read, batch = flush, 1
+    try:
+        async for chunk in response.stream:
+            arrived.append(chunk)
+            if len(arrived) >= batch:  # The first at once; then in slices, between other streams.
+                await flush()
+                await asyncio.sleep(0)
+                batch = _CHUNKS_AT_A_TIME
+    finally:
+        stream.before_read = None
+        await flush()

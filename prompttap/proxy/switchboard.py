@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Protocol
 
 from starlette.types import Send
 
@@ -12,19 +11,11 @@ from prompttap.model.exchange import Outcome, Transport
 from prompttap.model.http import RequestHead
 from prompttap.proxy.breakpoints import Breakpoints
 from prompttap.proxy.credential import with_key
-from prompttap.proxy.flow import Flow, Upload
+from prompttap.proxy.flow import Flow, Listener, Upload
 from prompttap.proxy.headers import encode, replaced
 from prompttap.proxy.manners import Manners, OwnReply
 from prompttap.proxy.upstream import Address, Upstreams, describe_failure
 from prompttap.routing.route import Resolver
-
-
-class Listener(Protocol):
-    """Called on the relay's thread: both must return at once, and never raise."""
-
-    def opened(self, flow: Flow) -> None: ...
-
-    def ended(self, flow: Flow) -> None: ...
 
 
 @dataclass(slots=True)
@@ -41,9 +32,7 @@ class Switchboard:
 
     def open(self, head: RequestHead, transport: Transport, replay_of: int | None = None) -> Flow:
         upload = Upload(head.headers)
-        flow = Flow(
-            self.next_id(), head, transport, head.target, upload, self.listener.ended, replay_of
-        )
+        flow = Flow(self.next_id(), head, transport, head.target, upload, self.listener, replay_of)
         self.heads[flow.id] = head
         self.listener.opened(flow)
         return flow
