@@ -17,12 +17,17 @@ from statistics import median, quantiles
 from benchmarks import workload
 from benchmarks.client import Client
 from benchmarks.contenders import DIRECT, LAUNCH, SERVE, Running, bare_env, install_peers, running
-from benchmarks.upstream import running_upstream
+from benchmarks.upstream import BURST, running_upstream
 
 Figures = dict[str, float]
 
 THINKING_SECONDS = 0.04
-ADDED = ("first byte, ms", "first byte with no pause between turns, ms", "event delay p99, ms")
+ADDED = (
+    "first byte, ms",
+    "first byte with no pause between turns, ms",
+    "event delay p99, ms",
+    "first byte when the upstream bursts on the same cores, ms",
+)
 """Reported less the direct connection's figure."""
 
 
@@ -47,9 +52,15 @@ def turns(name: str, upstream: int, seed: int) -> Figures:
         cpu = proxy.cpu_seconds() - cpu
         client.headers["x-claude-code-session-id"] = "hurried"
         hurried = list(map(client.turn, list(workload.session(100, seed=seed + 1000))))
+        client.headers["x-claude-code-session-id"] = "bursting"
+        bursts = [
+            client.turn(body, {BURST: "1"})
+            for body in list(workload.session(100, seed=seed + 3000))
+        ]
         return {
             ADDED[0]: median(times) * 1000,
             ADDED[1]: median(hurried) * 1000,
+            ADDED[3]: median(bursts) * 1000,
             "CPU for a turn, ms": cpu / len(bodies) * 1000,
             **stream_beside_uploads(proxy.port, client, seed),
         }

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from prompttap.capture.capture import Capture
+from prompttap.capture.heap import Heap
 from prompttap.capture.transcribe import transcribe
 from prompttap.model.exchange import Outcome
 from prompttap.model.limits import MEBIBYTE
@@ -53,6 +54,7 @@ class Recorder:
         self._stopped = False
         self._lull: asyncio.TimerHandle | None = None
         self._backlog = 0
+        self._heap = Heap()
         self._thread = ThreadPoolExecutor(1, "capture")
 
     def prepare(self, job: Callable[[], None]) -> Future[None]:
@@ -133,4 +135,5 @@ class Recorder:
         if outcome.ended:  # A cancelled task may keep the flow until the next full collection.
             flow.request.chunks.clear()
             flow.response.clear()
+            self._heap.freed(upload.size + flow.response_size)
         return outcome.ended

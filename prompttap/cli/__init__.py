@@ -48,7 +48,12 @@ def _run(argv: list[str]) -> int:
     app = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        context_settings={
+            "help_option_names": ["-h", "--help"],
+            "max_content_width": 100,
+            # Otherwise an absent --help is validated too: see `root.take_as_typed`.
+            "default_map": {"help": False, **{name: {"help": False} for name in COMMANDS}},
+        },
     )
     app.callback(invoke_without_command=True)(root.options)
     for name, command in COMMANDS.items():

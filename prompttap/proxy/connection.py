@@ -1,8 +1,7 @@
 """A client's connection owns the upstream connection that serves it.
 
 So the upstream sees connections come and go as it would untapped, and a client that opens a fresh
-one never meets a stale one. A shared httpx pool would also leak the connection of a request that
-is cancelled at the wrong moment.
+one never meets a stale one.
 """
 
 import asyncio
@@ -10,11 +9,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import httpx
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from prompttap.proxy.tasks import start
+from prompttap.proxy.address import Address
+from prompttap.proxy.line import Line
 
 # httptools drops the body of a request that offers HTTP/2, as Java's client does, and uvicorn
 # would answer HTTP/1.0 in chunks.
@@ -24,14 +23,25 @@ _NEEDS_H11 = re.compile(rb"\r\n(?i:upgrade: *h2c)|\A[^\r]* HTTP/1\.0\r")
 class Connection:
     def __init__(self, hang_up: Callable[[], None] = lambda: None) -> None:
         self.hang_up = hang_up
-        self.idle: dict[tuple[bool, str], httpx.AsyncHTTPTransport] = {}
-        """By upstream. A transport here holds one connection, and serves one request at a time."""
-        self.closed = False
+        self._idle: dict[tuple[bool, str], Line] = {}
+        self._closed = False
+
+    def take(self, address: Address) -> Line | None:
+        line = self._idle.pop((address.secure, address.authority), None)
+        if line and not line.is_usable:
+            line.socket.close()
+            return None
+        return line
+
+    def keep(self, address: Address, line: Line) -> None:
+        self._idle[address.secure, address.authority] = line
+        if self._closed:
+            self.close()
 
     def close(self) -> None:
-        self.closed = True
-        while self.idle:
-            start(self.idle.popitem()[1].aclose())
+        self._closed = True
+        while self._idle:
+            self._idle.popitem()[1].socket.close()
 
 
 class _Owning(asyncio.Protocol):

@@ -14,9 +14,10 @@ from prompttap.proxy.breakpoints import DROPPED
 from prompttap.proxy.connection import Connection
 from prompttap.proxy.flow import Flow
 from prompttap.proxy.inbox import Inbox
-from prompttap.proxy.sockets import read_body
+from prompttap.proxy.line import Body
+from prompttap.proxy.sockets import OneSocket
 from prompttap.proxy.switchboard import Switchboard
-from prompttap.proxy.upstream import Body, WentStale
+from prompttap.proxy.upstream import WentStale
 
 
 async def relay_http(
@@ -72,8 +73,8 @@ async def _exchange(
     try:
         async with board.upstreams.send(
             connection, flow.head.method, address, flow.request.headers, body
-        ) as response:
-            await _pass_on(flow, response, send)
+        ) as (response, socket):
+            await _pass_on(flow, response, socket, send)
     except WentStale:
         # Untapped, the client would have seen just this, and it knows what to do.
         flow.end(Outcome.CUT, "The upstream closed a kept-alive connection without answering.")
@@ -89,7 +90,7 @@ async def _exchange(
     return flow.complete()
 
 
-async def _pass_on(flow: Flow, response: httpx.Response, send: Send) -> None:
+async def _pass_on(flow: Flow, response: httpx.Response, socket: OneSocket, send: Send) -> None:
     flow.response_headers = headers.decode(response.headers.raw)
     flow.status = response.status_code
     passed = headers.end_to_end(flow.response_headers)
@@ -103,4 +104,4 @@ async def _pass_on(flow: Flow, response: httpx.Response, send: Send) -> None:
         await send({"type": "http.response.body", "body": data, "more_body": True})
         flow.add_response(data)
 
-    await read_body(response, deliver)
+    await socket.read_body(response, deliver)

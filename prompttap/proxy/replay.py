@@ -1,6 +1,7 @@
 """Sends a request again through the same relay, as a client that throws the answer away."""
 
 import asyncio
+from collections.abc import Coroutine
 
 from starlette.types import Message
 
@@ -10,8 +11,17 @@ from prompttap.proxy.connection import Connection
 from prompttap.proxy.headers import for_plain_body
 from prompttap.proxy.http import relay_http
 from prompttap.proxy.switchboard import Switchboard
-from prompttap.proxy.tasks import start
 from prompttap.proxy.websocket import relay_websocket
+
+_running: set[asyncio.Task[None]] = set()
+"""The loop itself holds tasks only weakly."""
+
+
+def _start(work: Coroutine[None, None, None]) -> asyncio.Task[None]:
+    task = asyncio.create_task(work)
+    _running.add(task)
+    task.add_done_callback(_running.discard)
+    return task
 
 
 async def replay(board: Switchboard, original: int, transport: Transport, body: bytes) -> int:
@@ -30,7 +40,7 @@ async def replay(board: Switchboard, original: int, transport: Transport, body: 
     flow = board.open(head, "http", original)
     connection = Connection()
     connection.close()  # Nothing will follow on it.
-    start(relay_http(board, flow, connection, outbox.get, discard))
+    _start(relay_http(board, flow, connection, outbox.get, discard))
     return flow.id
 
 
@@ -50,6 +60,6 @@ async def _replay_turn(board: Switchboard, original: int, head: RequestHead, fra
         if not turn_id.done():
             turn_id.set_result(request)
 
-    socket = start(relay_websocket(board, handshake, outbox.get, leave_when_answered, settle))
+    socket = _start(relay_websocket(board, handshake, outbox.get, leave_when_answered, settle))
     socket.add_done_callback(lambda _: settle(handshake.id))  # Refused: the handshake says why.
     return await turn_id

@@ -1,7 +1,6 @@
 """httpx's sockets on plain asyncio streams.
 
-Its default, anyio, yields to the loop and re-arms the socket around every read and write, and
-leaves the socket open when a TLS handshake is cancelled.
+Its default, anyio, yields to the loop and re-arms the socket around every read and write.
 """
 
 import asyncio
@@ -70,8 +69,11 @@ class _Stream(httpcore.AsyncNetworkStream):
         except OSError as error:
             raise httpcore.WriteError(str(error)) from error
 
-    async def aclose(self) -> None:
+    def close(self) -> None:
         self._writer.transport.abort()
+
+    async def aclose(self) -> None:
+        self.close()
 
     async def start_tls(
         self,
@@ -79,11 +81,7 @@ class _Stream(httpcore.AsyncNetworkStream):
         server_hostname: str | None = None,
         timeout: float | None = None,
     ) -> Self:
-        try:
-            await self._writer.start_tls(ssl_context, server_hostname=server_hostname)
-        except BaseException:
-            await self.aclose()
-            raise
+        await self._writer.start_tls(ssl_context, server_hostname=server_hostname)
         return self
 
     def get_extra_info(self, info: str) -> Any:
@@ -92,7 +90,15 @@ class _Stream(httpcore.AsyncNetworkStream):
         return self._writer.get_extra_info(info)
 
 
-class AsyncioSockets(httpcore.AsyncNetworkBackend):
+class OneSocket(httpcore.AsyncNetworkBackend):
+    """Knows the socket that it opened, so that it can be closed at any stage of a handshake."""
+
+    _stream: _Stream | None = None
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+
     async def connect_tcp(
         self,
         host: str,
@@ -105,29 +111,36 @@ class AsyncioSockets(httpcore.AsyncNetworkBackend):
         reader = asyncio.StreamReader(_READ_AHEAD)
         protocol = _Protocol(reader)
         transport, _ = await loop.create_connection(lambda: protocol, host, port)
-        return _Stream(reader, asyncio.StreamWriter(transport, protocol, reader, loop), protocol)
+        self._stream = _Stream(
+            reader, asyncio.StreamWriter(transport, protocol, reader, loop), protocol
+        )
+        return self._stream
 
+    async def read_body(
+        self, response: httpx.Response, deliver: Callable[[bytes], Awaitable[None]]
+    ) -> None:
+        """Chunks that arrived together are delivered together, and none waits for a later one."""
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        arrived: list[bytes] = []
 
-async def read_body(response: httpx.Response, deliver: Callable[[bytes], Awaitable[None]]) -> None:
-    """Chunks that arrived together are delivered together, and none waits for a later one."""
-    assert isinstance(response.stream, httpx.AsyncByteStream)
-    arrived: list[bytes] = []
+        async def flush() -> None:
+            if arrived:
+                data = b"".join(arrived)
+                arrived.clear()
+                await deliver(data)
 
-    async def flush() -> None:
-        if arrived:
-            data = b"".join(arrived)
-            arrived.clear()
-            await deliver(data)
-
-    stream: _Stream = response.extensions["network_stream"]
-    stream.before_read, batch = flush, 1
-    try:
-        async for chunk in response.stream:
-            arrived.append(chunk)
-            if len(arrived) >= batch:  # The first at once; then in slices, between other streams.
-                await flush()
-                await asyncio.sleep(0)
-                batch = _CHUNKS_AT_A_TIME
-    finally:
-        stream.before_read = None
-        await flush()
+        stream = self._stream
+        assert stream is not None
+        stream.before_read, batch = flush, 1
+        try:
+            async for chunk in response.stream:
+                arrived.append(chunk)
+                if (
+                    len(arrived) >= batch
+                ):  # The first at once; then in slices, between other streams.
+                    await flush()
+                    await asyncio.sleep(0)
+                    batch = _CHUNKS_AT_A_TIME
+        finally:
+            stream.before_read = None
+            await flush()

@@ -9,12 +9,13 @@ from starlette.types import Send
 from prompttap.model.errors import Unroutable
 from prompttap.model.exchange import Outcome, Transport
 from prompttap.model.http import RequestHead
+from prompttap.proxy.address import Address
 from prompttap.proxy.breakpoints import Breakpoints
 from prompttap.proxy.credential import with_key
 from prompttap.proxy.flow import Flow, Listener, Upload
 from prompttap.proxy.headers import encode, replaced
 from prompttap.proxy.manners import Manners, OwnReply
-from prompttap.proxy.upstream import Address, Upstreams, describe_failure
+from prompttap.proxy.upstream import Upstreams
 from prompttap.routing.route import Resolver
 
 
@@ -52,7 +53,7 @@ class Switchboard:
         await _answer(flow, send, self.manners.refusal(flow.head, message), outcome, message)
 
     async def fail(self, flow: Flow, send: Send, address: Address, error: Exception) -> None:
-        message = f"PromptTap could not reach {describe_failure(address, error)}"
+        message = f"PromptTap could not reach {address.describe_failure(error)}"
         reply = self.manners.failure(flow.head, message)
         await _answer(flow, send, reply, Outcome.UNREACHABLE, message)
 

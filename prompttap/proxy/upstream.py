@@ -2,13 +2,12 @@
 
 import asyncio
 import ssl
-from base64 import b64encode
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
+import httpcore
 import httpx
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.extensions.permessage_deflate import ClientPerMessageDeflateFactory
@@ -16,39 +15,11 @@ from websockets.typing import Subprotocol
 
 from prompttap.model.http import Headers, header
 from prompttap.proxy import network
+from prompttap.proxy.address import Address
 from prompttap.proxy.connection import Connection
-from prompttap.proxy.headers import encode, end_to_end, without
-from prompttap.proxy.sockets import AsyncioSockets
-
-# Long enough to spare most turns a TLS handshake, short enough that no NAT has forgotten us.
-_LIMITS = httpx.Limits(keepalive_expiry=30)
-_LOST = (httpx.ReadError, httpx.RemoteProtocolError)
-_PLAIN_ONLY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-"""Trusts nobody. Plain HTTP needs no roots, and loading them would delay the first request."""
-
-
-class Address(httpx.URL):
-    """An upstream URL whose path and query go out exactly as written."""
-
-    def __init__(self, url: str, env: Mapping[str, str]) -> None:
-        parts = urlsplit(url, allow_fragments=False)
-        super().__init__(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
-        self.target = url[len(parts.scheme) + 3 + len(parts.netloc) :] or "/"
-        self.authority = self.netloc.decode()
-        self.secure = self.scheme == "https"
-        port = self.port or (443 if self.secure else 80)
-        self.proxy = network.proxy_for(env, self.scheme, self.host, port)
-        self._login = unquote(f"{parts.username}:{parts.password or ''}") if parts.username else ""
-
-    @property
-    def raw_path(self) -> bytes:
-        return self.target.encode("latin-1")
-
-    def outgoing(self, headers: Headers) -> Headers:
-        passed = end_to_end(headers)
-        if self._login and header(passed, "authorization") is None:
-            return (*passed, ("authorization", f"Basic {b64encode(self._login.encode()).decode()}"))
-        return passed
+from prompttap.proxy.headers import encode, without
+from prompttap.proxy.line import Line
+from prompttap.proxy.sockets import OneSocket
 
 
 class WentStale(Exception):
@@ -71,15 +42,9 @@ class Upstreams:
             self._trust = await asyncio.to_thread(network.trust, self._env)
         return self._trust
 
-    async def _new_line(self, address: Address) -> httpx.AsyncHTTPTransport:
-        context = await self.trust() if address.secure or address.proxy else _PLAIN_ONLY
-        proxy = None
-        if address.proxy:
-            tls_to_proxy = context if address.proxy.startswith("https:") else None
-            proxy = httpx.Proxy(address.proxy, ssl_context=tls_to_proxy)
-        line = httpx.AsyncHTTPTransport(context, proxy=proxy, limits=_LIMITS)
-        line._pool._network_backend = AsyncioSockets()  # httpx has no argument for it.
-        return line
+    async def _new_line(self, address: Address) -> Line:
+        # Plain HTTP needs no roots, and loading them would delay the first request.
+        return Line(address, await self.trust() if address.secure or address.proxy else None)
 
     @asynccontextmanager
     async def send(
@@ -89,27 +54,30 @@ class Upstreams:
         address: Address,
         headers: Headers,
         body: httpx.AsyncByteStream,
-    ) -> AsyncIterator[httpx.Response]:
+    ) -> AsyncIterator[tuple[httpx.Response, OneSocket]]:
         outgoing = (("host", address.authority), *address.outgoing(headers))
         if header(headers, "transfer-encoding"):
             outgoing += (("transfer-encoding", "chunked"),)
-        request = httpx.Request(method, address, headers=encode(outgoing), stream=body)
-        request.url = address  # The constructor's copy would have lost the raw path.
-        key = (address.secure, address.authority)
-        kept = connection.idle.pop(key, None)
+        raw = {"target": address.target.encode("latin-1")}
+        request = httpx.Request(
+            method, address.origin, headers=encode(outgoing), stream=body, extensions=raw
+        )
+        kept = connection.take(address)
         line, response = kept or await self._new_line(address), None
         try:
             response = await line.handle_async_request(request)
-            yield response
+            yield response, line.socket
             await response.aclose()
         except BaseException as error:
-            await line.aclose()
-            if kept and not response and isinstance(error, _LOST):
+            line.socket.close()
+            if (
+                kept
+                and not response
+                and isinstance(error, httpcore.ReadError | httpcore.RemoteProtocolError)
+            ):
                 raise WentStale from error
             raise
-        connection.idle[key] = line
-        if connection.closed:
-            connection.close()
+        connection.keep(address, line)
 
     async def open_socket(self, address: Address, headers: Headers) -> ClientConnection:
         offered = [
@@ -140,24 +108,3 @@ class Upstreams:
             max_size=None,
             **tls,
         )
-
-
-class Body(httpx.AsyncByteStream):
-    def __init__(self, chunks: AsyncIterator[bytes]) -> None:
-        self._chunks = chunks
-
-    def __aiter__(self) -> AsyncIterator[bytes]:
-        return self._chunks
-
-
-def describe_failure(address: Address, error: BaseException) -> str:
-    """Names the host and the cause, and nothing of the URL that could be secret."""
-    causes = [error]
-    while cause := causes[-1].__cause__:
-        causes.append(cause)
-    said = dict.fromkeys(filter(None, map(str, causes))) or [type(error).__name__]
-    way = ""
-    if address.proxy:
-        way = f" through the proxy {urlsplit(address.proxy).netloc.rpartition('@')[2]}"
-    reason = ": ".join(said).replace(address.proxy or "\0", "the proxy")
-    return f"{address.authority}{way}: {reason}"

@@ -1,5 +1,6 @@
 """Tells which provider a request is for. Evidence that is missing or split decides nothing."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from prompttap.model.http import RequestHead, header
@@ -74,6 +75,13 @@ def by_prefix(target: str) -> Provider | None:
 
 
 def by_evidence(head: RequestHead) -> Provider | None:
+    # But for its length, an agent's head is the same each time, and each request waits for this.
+    steady = tuple([pair for pair in head.headers if pair[0] != "content-length"])
+    return _by_evidence(RequestHead(head.method, head.target, steady))
+
+
+@lru_cache(maxsize=16)
+def _by_evidence(head: RequestHead) -> Provider | None:
     suspects = [each for each in PROVIDERS if _points_to(each, head)]
     return suspects[0] if len(suspects) == 1 else None
 

@@ -4,6 +4,7 @@ A target is never decoded or normalised. A message never quotes a URL, which may
 """
 
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit, urlunsplit
 
 from prompttap.model.errors import PromptTapError
@@ -52,6 +53,7 @@ def without(prefix: str, target: str) -> str:
     return target if rest is None else rest
 
 
+@lru_cache(maxsize=64)  # An agent asks for the same few, and each request waits for this.
 def join(base: str, target: str) -> str:
     """Appends the target's path to the base's, and its query to the base's query."""
     parts = urlsplit(base)
@@ -62,6 +64,7 @@ def join(base: str, target: str) -> str:
     return origin + (parts.path.rstrip("/") + path or "/") + mark + query
 
 
+@lru_cache(maxsize=64)
 def join_override(upstream: str, target: str, *, openai: bool) -> str:
     """Joins a target under `/v1` to `--upstream`, which may or may not name a version itself."""
     path = urlsplit(upstream).path.rstrip("/")

@@ -84,6 +84,21 @@ def test_a_mistake_gets_one_clear_line_and_changes_nothing(tmp_path, args, cause
     assert files_under(tmp_path) == []
 
 
+@pytest.mark.parametrize("client", ["claude", "codex", "run"])
+def test_the_child_starts_before_anything_heavy_is_imported(tmp_path, client):
+    (tmp_path / client).write_text("#!/bin/sh\n")
+    (tmp_path / client).chmod(0o755)
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "sys.addaudithook(lambda event, _: event == 'subprocess.Popen' and print(*sys.modules))"
+    )
+    env = {"PATH": str(tmp_path), "PYTHONPATH": str(tmp_path)}
+    done = run_prompttap(tmp_path, "-p", "0", "--save", "a.har", client, "--", client, env=env)
+    loaded = set(done.stdout.splitlines()[0].split())
+    assert "typer" in loaded
+    assert not loaded & {"pydantic", "httpx", "uvicorn", "starlette", "rich"}
+
+
 def test_help_and_version(tmp_path):
     assert run_prompttap(tmp_path, "--version").stdout == f"prompttap {__version__}\n"
     assert "--reveal-thinking" in run_prompttap(tmp_path, "-h").stdout
