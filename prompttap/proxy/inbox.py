@@ -40,3 +40,4 @@ class Inbox:
 
     def close(self) -> None:
         self._reader.cancel()
+        del self._reader  # Its traceback leads back here, and that cycle would pin the last chunk.
