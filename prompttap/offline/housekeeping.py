@@ -16,10 +16,10 @@ _MAX_DIMENSIONS = 8_192
 
 
 def answer_housekeeping(
-    kind: Kind, dialect: Dialect | None, path: str, body: Json, *, anthropic: bool
+    kind: Kind, dialect: Dialect | None, path: str, body: Document, *, anthropic: bool
 ) -> Json:
     if dialect:
-        tokens = count_input(dialect.parse_request(Document.of(body), path))
+        tokens = count_input(dialect.parse_request(body, path))
         return {"input_tokens": tokens} | ({} if anthropic else {"object": "response.input_tokens"})
     if kind is Kind.MODEL_LIST:
         return _models(path, anthropic)
@@ -45,7 +45,7 @@ def _openai_model(name: str) -> Json:
     return {"object": "model", "id": name, "created": 1_735_689_600, "owned_by": "prompttap"}
 
 
-def _embeddings(body: Json) -> Json:
+def _embeddings(body: Document) -> Json:
     inputs = as_items(body.get("input"))
     if inputs and isinstance(inputs[0], int):  # One input, already as tokens.
         inputs = [inputs]

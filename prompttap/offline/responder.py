@@ -46,9 +46,9 @@ class Responder:
             self._waiting.setdefault(entry.when, deque()).append((place, entry))
 
     def answer(
-        self, dialect: Dialect, path: str, headers: Headers, body: Json, size: int
+        self, dialect: Dialect, path: str, headers: Headers, body: Document, size: int
     ) -> Answer:
-        document = Document.of(body)
+        document = body
         if earlier := self._turns.get(turns.continued_response(document) or ""):
             document = turns.with_history(document, earlier.document, earlier.output)
         prompt = dialect.parse_request(document, path)

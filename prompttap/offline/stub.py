@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from prompttap.capture.blocks import BlockStore
 from prompttap.dialects import (
     Dialect,
     anthropic_messages,
@@ -18,21 +20,28 @@ from prompttap.dialects import (
     openai_responses,
 )
 from prompttap.dialects.sse import write_event
-from prompttap.dialects.values import object_in
 from prompttap.dialects.writers import WRITERS
-from prompttap.model.document import Json
+from prompttap.model.document import Document, Json
 from prompttap.model.http import Headers
 from prompttap.offline.housekeeping import answer_housekeeping
 from prompttap.offline.responder import Responder
 from prompttap.offline.script import Failure, Script
 from prompttap.proxy.coding import decompress_whole
 
+_RECENT_REQUESTS = 16
 _NOT_JSON = Failure(400, "PromptTap's offline stub needs a JSON object as the request.")
 
 
 class Stub:
     def __init__(self, script: Script | None) -> None:
         self._responder = Responder(script or ())
+        self._blocks = BlockStore(lambda data: (data, ()))
+        self._recent: deque[Document] = deque(maxlen=_RECENT_REQUESTS)
+
+    def _read(self, raw: bytes) -> Document:
+        """Empty unless it is a JSON object. Holding a few means parsing only what is new."""
+        self._recent.append(self._blocks.cut(raw).document or Document({}))
+        return self._recent[-1]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with suppress(ClientDisconnect, WebSocketDisconnect):
@@ -45,7 +54,7 @@ class Stub:
     async def _respond(self, request: Request) -> Response:
         path, headers = request.scope["path"], _headers(request)
         raw, _ = decompress_whole(await request.body(), headers)
-        body = object_in(raw)
+        body = self._read(raw)
         anthropic = "anthropic-version" in request.headers
         if known := classify(path):
             anthropic = anthropic or known[1] is anthropic_messages.DIALECT
@@ -54,11 +63,12 @@ class Stub:
         if dialect is None or request.method != "POST":
             missing = Failure(404, f"PromptTap's offline stub has no {request.method} {path}.")
             return _error((anthropic_messages if anthropic else openai_responses).DIALECT, missing)
-        if not body:
+        if not body.fields:
             return _error(dialect, _NOT_JSON)
 
         answer, prompt, delay = self._responder.answer(dialect, path, headers, body, len(raw))
-        if isinstance(answer, Failure) or not body.get("stream", path.endswith("streamRawPredict")):
+        streams = body.get("stream") or path.endswith("streamRawPredict")
+        if isinstance(answer, Failure) or not streams:
             await asyncio.sleep(delay)
             return _error(dialect, answer) if isinstance(answer, Failure) else _json(answer)
         events = [write_event(event) for event in WRITERS[dialect].events(answer, prompt)]
@@ -71,13 +81,14 @@ class Stub:
             return
         await socket.accept()
         while (message := await socket.receive())["type"] == "websocket.receive":
-            frames, delay = self._frames(socket, message.get("text") or message.get("bytes") or "")
+            raw = message.get("bytes") or (message.get("text") or "").encode()
+            frames, delay = self._frames(socket, raw)
             async for frame in _paced([json.dumps(frame).encode() for frame in frames], delay):
                 await socket.send_text(frame.decode())
 
-    def _frames(self, socket: WebSocket, raw: str | bytes) -> tuple[Sequence[Json | str], float]:
-        dialect, body = openai_responses.DIALECT, object_in(raw)
-        if not body:
+    def _frames(self, socket: WebSocket, raw: bytes) -> tuple[Sequence[Json | str], float]:
+        dialect, body = openai_responses.DIALECT, self._read(raw)
+        if not body.fields:
             return [_error_frame(_NOT_JSON)], 0
         if body.get("type") != "response.create":
             return [], 0

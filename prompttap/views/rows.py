@@ -26,11 +26,14 @@ _OTHER_WORK = {Kind.COMPACTION: "Compaction", Kind.EMBEDDING: "Embedding"}
 
 
 def _typed_in(message: Message) -> str:
+    if message.role == "agent":  # Codex's subagents get their task in an envelope.
+        told = "".join(part.text[:1000] for part in message.parts if part.kind == "text")
+        return told.rpartition("Payload:")[2].strip() or told
     return " ".join(
         part.text[segment.start : segment.end][:1000]
         for part, segments in zip(message.parts, message.derive(segments_of), strict=True)
         for segment in segments
-        if segment.category == "user" or (message.role == "agent" and part.kind == "text")
+        if segment.category == "user"
     ).strip()
 
 

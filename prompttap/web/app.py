@@ -37,6 +37,14 @@ async def _static_file(request: Request) -> Response:
     return Response(found[0], media_type=found[1])
 
 
+async def _page(request: Request) -> Response:
+    """Names every module at once, where the browser would find them an import at a time."""
+    page = await _static_file(request)
+    modules = (name for name in _static_files() if name.endswith(".js"))
+    page.headers["link"] = ", ".join(f"<static/{name}>; rel=modulepreload" for name in modules)
+    return page
+
+
 def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return guard.refusal(error.status_code, error.detail)
@@ -49,7 +57,7 @@ def _dashboard(backend: Backend, token: str) -> ASGIApp:
     actions = action_routes(backend, backend.board) if backend.board else []
     api = guard.with_token(Router([*actions, *query_routes(backend)]), token)
     routes = [
-        Route(f"{PREFIX}/", _static_file),
+        Route(f"{PREFIX}/", _page),
         Route(f"{PREFIX}/static/{{name:path}}", _static_file),
         Mount(f"{PREFIX}/api", api),
     ]

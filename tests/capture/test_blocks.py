@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prompttap.capture.blocks import BlockStore
-from prompttap.model.document import Document
+from tests.support.entries import document_of
 
 SCALARS = st.none() | st.booleans() | st.integers(0, 120) | st.text('a"\\[]{},:é\u2028', max_size=4)
 KEYS = st.text('mk"é', max_size=2)
@@ -44,7 +44,7 @@ def test_any_run_of_bodies_joins_to_its_exact_bytes_and_parses_as_json_does(bodi
         assert b"".join(body.slices) == data
         assert json.dumps(body.document.whole()) == json.dumps(value)
         for key in value:
-            pieces, expected = body.document.pieces(key), Document.of(value).pieces(key)
+            pieces, expected = body.document.pieces(key), document_of(value).pieces(key)
             assert [piece.value for piece in pieces] == [piece.value for piece in expected]
 
 

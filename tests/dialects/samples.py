@@ -4,7 +4,7 @@ import json
 
 from prompttap.dialects import DIALECTS, Folded
 from prompttap.dialects.sse import Event
-from prompttap.model.document import Document
+from tests.support.entries import document_of
 
 ANTHROPIC, RESPONSES, CHAT = DIALECTS
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
@@ -158,7 +158,7 @@ def by_name(dialect):
 
 
 def parse(dialect, path="/", **body):
-    return dialect.parse_request(Document.of(body), path)
+    return dialect.parse_request(document_of(body), path)
 
 
 def parts_of(prompt):

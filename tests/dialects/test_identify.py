@@ -3,9 +3,9 @@ import json
 import pytest
 
 from prompttap.dialects.clients import Identity, identify
-from prompttap.model.document import Document
 from prompttap.model.entry import Kind
 from tests.dialects.samples import ANTHROPIC, CACHED, CHAT, RESPONSES, SCHEMA, text
+from tests.support.entries import document_of
 
 CLAUDE = {"x-claude-code-session-id": "s"}
 TOOLS = [{"name": "Read", "input_schema": SCHEMA}]
@@ -14,7 +14,7 @@ TITLE_FORMAT = {"format": {"type": "json_schema", "schema": {"properties": {"tit
 
 
 def who(dialect, headers, **body):
-    document = Document.of(body)
+    document = document_of(body)
     return identify(tuple(headers.items()), dialect.parse_request(document, "/"), document)
 
 

@@ -5,8 +5,8 @@ import pytest
 from prompttap.dialects import DIALECTS
 from prompttap.dialects.clients import identify
 from prompttap.dialects.writers import WRITERS
-from prompttap.model.document import Document
 from tests.dialects.samples import REPLIES, REQUESTS, by_name, parse, streamed, whole
+from tests.support.entries import document_of
 
 ODD = [None, True, -1, 1e999, "", "\ud83d", [], [[None]], {}, {"type": {}}]
 AGENTS = ["claude-cli/2", "codex_exec/1", "other"]
@@ -36,7 +36,7 @@ def test_an_odd_request_still_parses(dialect):
     turn = {"x-codex-turn-metadata": '{"request_kind": "turn"}'}
     more = {"metadata": {"user_id": "{}"}, "client_metadata": turn, "thinking": {"type": "enabled"}}
     for body in mutations(REQUESTS[dialect] | more):
-        document = Document.of(body)
+        document = document_of(body)
         prompt = dialect.parse_request(document, "/")
         assert_well_typed(
             part for message in prompt.system + prompt.messages for part in message.parts

@@ -22,6 +22,7 @@ from tests.dialects.samples import (
     text,
     whole,
 )
+from tests.support.entries import document_of
 
 every_dialect = pytest.mark.parametrize("dialect", DIALECTS, ids=by_name)
 
@@ -61,7 +62,7 @@ def test_one_conversation_reads_the_same_in_every_dialect(dialect):
 
 @every_dialect
 def test_old_pieces_give_the_very_same_objects(dialect):
-    document = Document.of(REQUESTS[dialect])
+    document = document_of(REQUESTS[dialect])
     first, second = (dialect.parse_request(Document(document.fields), "/") for _ in range(2))
     for section in ("system", "tools", "messages"):
         assert list(map(id, getattr(first, section))) == list(map(id, getattr(second, section)))

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from prompttap.dialects import Folded, turns
-from prompttap.model.document import Document
 from tests.dialects.samples import RESPONSES, RESPONSES_TURN, parts_of, streamed
+from tests.support.entries import document_of
 
 
 def spellings(kind, padding):
@@ -53,13 +53,13 @@ def test_a_drop_ends_the_turn_with_the_error_that_codex_does_not_retry():
 
 
 def test_the_full_context_is_earlier_input_then_output_then_new_input():
-    first = Document.of({"instructions": "Not carried over.", "input": "Weather?"})
+    first = document_of({"instructions": "Not carried over.", "input": "Weather?"})
     output = turns.output_pieces(Folded({"output": RESPONSES_TURN}))
     new = [
         {"type": "additional_tools", "tools": [{"name": "f"}]},
         {"role": "user", "content": "So?"},
     ]
-    second = Document.of({"previous_response_id": "r1", "input": new})
+    second = document_of({"previous_response_id": "r1", "input": new})
     full = turns.with_history(second, first, output)
 
     assert list(map(turns.continued_response, (first, second, full))) == [None, "r1", None]
@@ -71,12 +71,12 @@ def test_the_full_context_is_earlier_input_then_output_then_new_input():
     assert parts_of(prompt)[0].fingerprint == (
         parts_of(RESPONSES.parse_request(first, "/"))[0].fingerprint
     )
-    third = turns.with_history(Document.of({"input": "More."}), full, ())
+    third = turns.with_history(document_of({"input": "More."}), full, ())
     assert RESPONSES.parse_request(third, "/").messages[:-1] == prompt.messages
 
 
 def test_history_that_is_all_system_prompt_supplies_no_messages():
-    warm_up = Document.of({"input": [{"role": "developer", "content": "Be brief."}]})
-    own = Document.of({"input": [{"role": role, "content": "a"} for role in ("developer", "user")]})
+    warm_up = document_of({"input": [{"role": "developer", "content": "Be brief."}]})
+    own = document_of({"input": [{"role": role, "content": "a"} for role in ("developer", "user")]})
     prompt = RESPONSES.parse_request(turns.with_history(own, warm_up, ()), "/")
     assert (len(prompt.system), turns.history_length(prompt, own)) == (2, 0)

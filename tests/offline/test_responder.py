@@ -9,6 +9,7 @@ from prompttap.offline.script import load_script
 from prompttap.offline.stock import STOCK_TEXT, STOCK_TITLE
 from tests.dialects.samples import ANTHROPIC, CACHED, CHAT, REPLIES, RESPONSES, text, whole
 from tests.offline.scripts import write_script
+from tests.support.entries import document_of
 
 LONG = "word " * 2_000
 
@@ -17,7 +18,9 @@ LONG = "word " * 2_000
 def scripted(tmp_path):
     def start(*entries):
         responder = Responder(load_script(write_script(tmp_path, entries)))
-        return lambda dialect, size=0, **body: responder.answer(dialect, "/", (), body, size).body
+        return lambda dialect, size=0, **body: (
+            responder.answer(dialect, "/", (), document_of(body), size).body
+        )
 
     return start
 

@@ -5,6 +5,7 @@ from itertools import count
 
 from prompttap.capture.capture import Capture
 from prompttap.dialects.sse import write_event
+from prompttap.model.document import Document, Piece
 from prompttap.model.exchange import Chunk, Chunks, Exchange, Outcome
 from prompttap.scrub.scrubber import Scrubber
 
@@ -16,6 +17,15 @@ START = 1_790_000_000
 
 def as_bytes(body):
     return body if isinstance(body, bytes) else json.dumps(body).encode()
+
+
+def document_of(body):
+    return Document(
+        {
+            key: tuple(map(Piece, value)) if isinstance(value, list) else Piece(value)
+            for key, value in body.items()
+        }
+    )
 
 
 def request(*turns, model="claude-sonnet-4-5", **fields):

@@ -91,6 +91,7 @@ class PriceList:
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
+            threading.Thread(target=self._child.wait, daemon=True).start()  # Leaves no zombie.
         return self._child
 
     def close(self) -> None:

@@ -44,7 +44,7 @@ def tools_called(part: Part) -> set[str]:
 
 
 def _read_call(part: Part) -> tuple[str, str]:
-    verb = part.name or "tool"
+    verb = part.name.rpartition(".")[2] or "tool"  # Without its namespace.
     try:
         arguments = json.loads(part.text)
     except (ValueError, RecursionError):
