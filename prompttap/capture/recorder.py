@@ -9,7 +9,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -57,9 +57,9 @@ class Recorder:
         self._heap = Heap()
         self._thread = ThreadPoolExecutor(1, "capture")
 
-    def prepare(self, job: Callable[[], None]) -> Future[None]:
+    def prepare(self, job: Callable[[], None]) -> None:
         """Runs `job` on the capture thread, ahead of any flow that opens later."""
-        return self._thread.submit(job)
+        self._thread.submit(job)
 
     async def stop(self) -> None:
         """Takes in what has ended, and nothing more after that."""

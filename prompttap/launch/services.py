@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from prompttap.capture.capture import Capture
 from prompttap.capture.recorder import Recorder
@@ -26,6 +27,9 @@ from prompttap.views.run import Setting
 from prompttap.web.app import build_app
 from prompttap.web.backend import Backend
 
+if TYPE_CHECKING:
+    from prompttap.export.saver import Saver
+
 _LAST_BYTES_SECONDS = 0.05
 """A child that has just exited may have bytes or a hang-up still on their way to us."""
 
@@ -39,6 +43,7 @@ class Services:
         self._capture = Capture(self._scrubber, shown_headers=options.show_headers)
         self._recorder = Recorder(self._capture, self._env_files.refresh, synthetic=options.offline)
         self._model_requests = 0
+        self._saver: Saver | None = None
         rewrites = options.reveal_thinking and not route.reveals_thinking
         self._board = Switchboard(
             route.resolve,
@@ -60,8 +65,17 @@ class Services:
     def _forget_head(self, entry: Entry) -> None:
         self._board.heads.pop(entry.id, None)
 
-    def _survey(self) -> None:
+    def _prepare(self) -> None:
         """The capture thread's first job, so that no request is read before it is done."""
+        for step in (self._learn_secrets, self._survey_project, self._open_files):
+            try:
+                step()
+            except Exception as error:
+                self._capture.note_gap(
+                    f"Part of the capture's set-up failed with {type(error).__name__}."
+                )
+
+    def _learn_secrets(self) -> None:
         options, route = self._plan.options, self._plan.route
         if options.api_key:
             self._scrubber.learn(options.api_key, "PROMPTTAP_API_KEY", "secret", "--api-key")
@@ -69,12 +83,16 @@ class Services:
         learn_variables(self._scrubber, route.client_env, "the environment")
         for upstream in route.upstreams:
             HeadMasker(self._scrubber).url(upstream)
-        self._capture.project = str(options.project)
-        self._capture.instruction_files = find_instruction_files(options.project)
-        if self._plan.targets:
+
+    def _survey_project(self) -> None:
+        self._capture.project = str(self._plan.options.project)
+        self._capture.instruction_files = find_instruction_files(self._plan.options.project)
+
+    def _open_files(self) -> None:
+        if targets := self._plan.targets:
             from prompttap.export.saver import Saver
 
-            self._saver = Saver(self._plan.targets, self._capture, options.show_headers)
+            self._saver = Saver(targets, self._capture, self._plan.options.show_headers)
 
     def run(self, on_ready: Callable[[], None]) -> None:
         run_loop(self._serve(on_ready))
@@ -82,10 +100,8 @@ class Services:
     async def _serve(self, on_ready: Callable[[], None]) -> None:
         plan, self._loop = self._plan, asyncio.get_running_loop()
         app = build_app(self._backend, plan.token, answers_health=plan.options.answers_health)
-        work = [
-            asyncio.wrap_future(self._recorder.prepare(self._survey)),
-            serve(app, plan.listener),
-        ]
+        self._recorder.prepare(self._prepare)
+        work = [serve(app, plan.listener)]
         if plan.stub_listener:
             from prompttap.offline.stub import Stub
 
@@ -114,7 +130,7 @@ class Services:
         """For the main thread, which from here on has the capture to itself."""
         asyncio.run_coroutine_threadsafe(self._stop_recording(), self._loop).result()
         quiet = self._plan.options.quiet
-        if self._plan.targets:
+        if self._saver:
             yield from self._saver.close(quiet=quiet)
         if not quiet:
             captured = self._model_requests or self._capture.gaps

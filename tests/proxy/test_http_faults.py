@@ -190,17 +190,25 @@ def test_an_early_refusal_of_a_large_upload_reaches_the_client(tmp_path, then_cl
     assert (got.status_code, got.content) == (413, b"big")
 
 
-def test_a_fault_in_the_capture_touches_neither_traffic_nor_terminal(tmp_path, upstream):
-    (tmp_path / "sitecustomize.py").write_text(
-        "import prompttap.capture.capture as module\nmodule.Capture.put = lambda *a, **k: 1 / 0\n"
-    )
+@pytest.mark.parametrize(
+    ("module", "broken"),
+    [
+        ("capture.capture", "Capture.put"),
+        ("scrub.environment", "EnvFiles.discover"),
+        ("insights.project", "find_instruction_files"),
+        ("insights.analysis", "Analysis._ended"),
+    ],
+)
+def test_a_fault_in_the_capture_touches_neither_traffic_nor_terminal(
+    tmp_path, upstream, module, broken
+):
+    sabotage = f"import prompttap.{module} as module\nmodule.{broken} = lambda *a, **k: 1 / 0\n"
+    (tmp_path / "sitecustomize.py").write_text(sabotage)
     upstream.answer = lambda _: stream(EVENTS)
     with Tap(
         tmp_path, "--upstream", upstream.url, "serve", env={"PYTHONPATH": str(tmp_path)}
     ) as tap:
         assert fetch_raw(tap.port, POST, body=HI).body == b"".join(EVENTS)
-        assert (
-            "was not captured: ZeroDivisionError" in wait_for(lambda: tap.get("run")["notices"])[0]
-        )
+        assert "ZeroDivisionError" in wait_for(lambda: tap.get("run")["notices"])[0]
         assert "ZeroDivisionError" not in tap.stderr
-    assert "was not captured: ZeroDivisionError" in tap.stderr
+    assert "ZeroDivisionError" in tap.stderr
