@@ -6,7 +6,7 @@ One thread does everything here. An exchange may be put again and again as its r
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
-from prompttap.capture.blocks import BlockStore, Body
+from prompttap.capture.blocks import Block, BlockStore, Body
 from prompttap.capture.reading import Endpoint, endpoint_of, failure, fold_response, settle
 from prompttap.capture.threads import Threads
 from prompttap.dialects import turns
@@ -85,6 +85,14 @@ class Capture:
     def exact_body(self, request: int) -> bytes:
         """With its secrets in it: only for sending upstream again."""
         return self._parsed[request].body.exact()
+
+    def exact_context(self, request: int) -> bytes:
+        """The same, with whatever the client sent for it in earlier turns."""
+        document = self._parsed[request].document
+        pieces = (
+            [each for key in document.fields for each in document.pieces(key)] if document else []
+        )
+        return b"".join([each.raw for each in pieces if isinstance(each, Block)])
 
     def note_gap(self, sentence: str) -> None:
         if sentence not in self.gaps:

@@ -1,7 +1,8 @@
 """Finds the stored request that a new one grew from, by their messages alone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from prompttap.model.entry import Entry
@@ -35,7 +36,7 @@ def _gist(parts: Sequence[Part]) -> set[str]:
 
 
 class Lineage:
-    def __init__(self, entries: Mapping[int, Entry]) -> None:
+    def __init__(self, entries: dict[int, Entry]) -> None:
         self._entries = entries
         self._by_ending: dict[tuple[int, ...], list[int]] = defaultdict(list)
 
@@ -63,6 +64,18 @@ class Lineage:
             entries = [self._entries[each] for each in ids[: -_MOST_CANDIDATES - 1 : -1]]
             if group := [_compare(entry, prompt, length) for entry in entries if eligible(entry)]:
                 yield group
+
+    def answered_in(self, prompt: Prompt, eligible: Callable[[Entry], bool]) -> Entry | None:
+        """The one recent request whose reply is the model's last word in `prompt`."""
+        last = next((each for each in reversed(prompt.messages) if each.role == "assistant"), None)
+        said = _gist(last.parts) if last else set()
+        found = [
+            entry
+            for entry in islice(reversed(self._entries.values()), _MOST_CANDIDATES)
+            if entry.reply and entry.place.kind.converses and eligible(entry)
+            if said & _gist(entry.reply.parts)
+        ]
+        return found[0] if len(found) == 1 else None
 
 
 def _compare(entry: Entry, prompt: Prompt, length: int) -> Ancestor:

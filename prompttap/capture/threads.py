@@ -178,7 +178,11 @@ class Threads:
         for group in self._lineage.ancestors(prompt, lambda entry: entry.place.client == client):
             if found := list(filter(related, group)):
                 return max(found, key=lambda a: (a.is_prefix, a.answered, a.same_system, is_tip(a)))
-        return None
+        # Some agents rewrite the end of each request, with retrieved context or a reminder.
+        entry = self._lineage.answered_in(prompt, lambda each: each.place.client == client)
+        if entry is None:
+            return None
+        return Ancestor(entry, is_prefix=False, answered=True, same_system=False, repeats=False)
 
     def _spawner(self, session: _Session, identity: Identity, prompt: Prompt) -> Entry | None:
         """The request whose call holds the subagent's task, or else its parent's last call."""

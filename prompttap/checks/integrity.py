@@ -1,6 +1,8 @@
 """What must hold of every capture, with or without rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from prompttap.capture.capture import Capture
 from prompttap.checks.failures import failure, grouped
@@ -9,6 +11,8 @@ from prompttap.insights.cost import FREE_KINDS
 from prompttap.insights.secrets import Leaks
 from prompttap.model.entry import Entry, Finding, Kind
 from prompttap.model.exchange import Outcome
+
+_PROMPT_FIELDS = frozenset({"messages", "contents", "prompt"})
 
 
 def empty(capture: Capture) -> Iterator[Finding]:
@@ -43,18 +47,29 @@ def unparsed(capture: Capture) -> Iterator[Finding]:
     return grouped("unparsed", breaches)
 
 
-def secrets(capture: Capture) -> Iterator[Finding]:
+def secrets(capture: Capture, allowed: Sequence[str]) -> Iterator[Finding]:
     leaks = Leaks()
     for entry in capture.entries.values():
-        leaks.ended(entry)
+        exchange = entry.exchange
+        unwaived = [
+            each
+            for each in exchange.redactions
+            if not any(fnmatchcase(each.name, name) for name in allowed)
+        ]
+        leaks.ended(replace(entry, exchange=replace(exchange, redactions=tuple(unwaived))))
     return leaks.findings()
 
 
 def _is_model_request(entry: Entry) -> bool:
     fields = entry.document.fields if entry.document else {}
-    foreign = entry.place.kind is Kind.UNKNOWN and ("messages" in fields or "contents" in fields)
+    foreign = entry.place.kind is Kind.UNKNOWN and not _PROMPT_FIELDS.isdisjoint(fields)
     return bool(entry.dialect) or foreign
 
 
-def integrity_failures(capture: Capture) -> list[Finding]:
-    return [found for check in (empty, incomplete, unparsed, secrets) for found in check(capture)]
+def integrity_failures(capture: Capture, allowed_secrets: Sequence[str] = ()) -> list[Finding]:
+    return [
+        *empty(capture),
+        *incomplete(capture),
+        *unparsed(capture),
+        *secrets(capture, allowed_secrets),
+    ]

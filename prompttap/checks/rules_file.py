@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from prompttap.checks.rules import RULES
-from prompttap.checks.rules.rule import BadValue, Check, nearest, patterns, quoted
+from prompttap.checks.rules.rule import BadValue, Check, nearest, patterns, quoted, strings
 from prompttap.checks.scopes import SELECTORS, Selector
 from prompttap.checks.toml_file import read_toml
 from prompttap.model.document import Json
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 DEFAULT_PATH = Path("prompttap.toml")
 _TABLES = sorted({name.partition(".")[0] for name in RULES})
-_TOP_KEYS = ("baseline", "ignore", "scope")
+_TOP_KEYS = ("allow_secrets", "baseline", "ignore", "scope")
 
 
 class Assertion(NamedTuple):
@@ -32,6 +32,7 @@ class Rules:
     assertions: Sequence[Assertion] = ()
     baseline: Path | None = None
     ignored: Sequence[re.Pattern[str]] = ()
+    allowed_secrets: Sequence[str] = ()
 
 
 class _Mistake(Exception):
@@ -52,11 +53,13 @@ def read_rules(path: Path | None) -> Rules:
         named = "baseline" in document
         baseline = path.parent / _value("baseline", _path, document["baseline"]) if named else None
         ignored = _value("ignore", patterns, document["ignore"]) if "ignore" in document else []
-        if not (assertions or baseline):
+        waived = document.get("allow_secrets")
+        allowed = [] if waived is None else _value("allow_secrets", strings, waived)
+        if not (assertions or baseline or allowed):
             raise _Mistake("it states no rule and no baseline.")
     except _Mistake as mistake:
         raise PromptTapError(f"{path}: {mistake}") from None
-    return Rules(assertions, baseline, ignored)
+    return Rules(assertions, baseline, ignored, allowed)
 
 
 def _scoped(scope: Json, prefix: str) -> list[Assertion]:

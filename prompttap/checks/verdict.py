@@ -16,7 +16,7 @@ _VACUOUS = "it applies to no request"
 
 def failures_of(capture: Capture, rules: Rules, update: bool = False) -> list[Finding]:
     """With `update`, the baseline is written instead of compared, provided that all else holds."""
-    failures = integrity_failures(capture)
+    failures = integrity_failures(capture, rules.allowed_secrets)
     for assertion in rules.assertions:
         failures += _failures(assertion, capture)
     if rules.baseline:

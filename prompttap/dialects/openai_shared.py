@@ -69,7 +69,11 @@ def read_usage(usage: Any, sent: str, received: str, web_searches: int = 0) -> U
         fresh_input=max(as_count(counts.get(sent)) - read - written, 0),
         cache_read=read,
         cache_write_5m=written,
-        output=as_count(counts.get(received)),
+        # Some providers count reasoning in the total alone.
+        output=max(
+            as_count(counts.get(received)),
+            as_count(counts.get("total_tokens")) - as_count(counts.get(sent)),
+        ),
         reasoning=as_count(as_object(counts.get(f"{received}_details")).get("reasoning_tokens")),
         web_searches=web_searches,
     )
@@ -80,6 +84,9 @@ def build_reply(
 ) -> Reply:
     body = as_object(folded.body)
     tier = as_text(body.get("service_tier"))
+    details = map(as_object, as_object(body.get("usage")).values())
+    if any(as_count(each.get("audio_tokens")) for each in details):
+        tier = "audio"  # Billed at rates of its own, which `Usage` has no field for.
     diagnosis = as_object(body.get("prompt_cache_diagnostics"))
     return Reply(
         id=as_text(body.get("id")),

@@ -63,6 +63,11 @@ def neutral_parameter(name: str) -> str:
     return _NEUTRAL.get(name, name)
 
 
+def spellings_of(name: str) -> tuple[str, ...]:
+    neutral = neutral_parameter(name)
+    return (neutral, *_SPELLINGS.get(neutral, ()))
+
+
 def read_fields(document: Document, skipped: Container[str]) -> tuple[Json, Json, frozenset[str]]:
     """The parameters, the unmodelled fields, and the noisy names among them."""
     parameters: Json = {}

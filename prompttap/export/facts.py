@@ -3,7 +3,6 @@
 import math
 from array import array
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -43,10 +42,6 @@ def as_text(data: bytes) -> str:
 
 def as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
-
-
-def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
 def expect(value: Any, kind: type[T]) -> T:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 from prompttap import __version__
 from prompttap.export.contents import Tick, removal_notice, write_about
-from prompttap.export.facts import as_text, iso_time, write_facts
+from prompttap.export.facts import as_text, write_facts
 from prompttap.insights.analysis import Analysis
 from prompttap.model.document import Json
 from prompttap.model.exchange import Exchange
@@ -86,7 +86,7 @@ def _entry(exchange: Exchange) -> Json:
     total = (exchange.duration or 0) * 1000
     wait = total if exchange.first_byte is None else min(exchange.first_byte * 1000, total)
     return {
-        "startedDateTime": iso_time(exchange.started_at),
+        "startedDateTime": exchange.iso_start,
         "time": total,
         "request": request,
         "response": response,

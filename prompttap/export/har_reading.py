@@ -98,7 +98,10 @@ def _foreign(entry: Json) -> list[Exchange]:
             if not data and (size or 0) > 0
         ),
     )
-    return [exchange, *_turns(exchange, entry.get("_webSocketMessages") or [])]
+    frames = entry.get("_webSocketMessages")
+    if status == 101 and not frames:
+        return [replace(exchange, gaps=("The HAR holds none of this WebSocket's frames.",))]
+    return [exchange, *_turns(exchange, frames or [])]
 
 
 def _turns(handshake: Exchange, messages: list[Json]) -> Iterator[Exchange]:

@@ -1,7 +1,9 @@
 """In files, the home path becomes `~`: it names the user, and files get shared."""
 
+import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,11 +19,21 @@ HOME = Redaction("home-path", "identifier", "")
 _INSIDE_A_PATH = re.compile(rb"(?<!\\[nrt])(?<=[\w.~])")
 
 
+def _names_in(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return os.listdir(folder)
+    return []
+
+
 class HomeHider:
     def __init__(self) -> None:
         home = Path.home()
         spellings = [spelled(str(home))] if home.name else []
-        if len(home.parts) > 2:  # Claude Code names its folder for a project after the path.
+        if len(home.parts) == 2:
+            # `/root` is also what Codex calls its main agent, so only what is really there counts.
+            inside = b"|".join(spelled(f"/{name}") for name in _names_in(home)) or b"(?!)"
+            spellings = [rb"%s(?=(?:%s)\b)" % (spellings[0], inside)]
+        elif home.name:  # Claude Code names its folder for a project after the path.
             spellings.append(re.sub(r"[^A-Za-z0-9]", "-", str(home)).encode())
         self._anchor = max(re.findall("[A-Za-z0-9]+", home.name), key=len, default="").encode()
         self._patterns = [re.compile(rb"%s(?!\w|\.\w)" % spelling) for spelling in spellings]

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from prompttap.export.contents import Tick
-from prompttap.export.facts import iso_time
 from prompttap.insights.analysis import Analysis
 from prompttap.model.entry import Entry
 from prompttap.views.rows import row_view
@@ -40,7 +39,7 @@ def _record(analysis: Analysis, entry: Entry) -> Iterator[str]:
     record = {name: row[name] for name in _FROM_THE_ROW} | {
         "cost": None if exchange.synthetic else row["cost"],
         "synthetic": exchange.synthetic,
-        "started_at": iso_time(exchange.started_at),
+        "started_at": exchange.iso_start,
         "method": exchange.method,
         "url": exchange.url,
         "dialect": entry.dialect or None,

@@ -102,6 +102,8 @@ def cost_of(entry: Entry) -> float | None:
 
 
 def totals_of(entry: Entry, cost: float | None) -> Totals:
+    if entry.place.kind is Kind.CONNECTION:  # A handshake is nothing that a user would count.
+        return Totals()
     usage = billed_usage(entry) or NO_USAGE
     if entry.exchange.synthetic:
         return Totals(1, usage, synthetic_requests=1, synthetic_cost=cost or 0.0)

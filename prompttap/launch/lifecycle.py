@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -47,7 +48,7 @@ def _run(
     targets = [check_target(path, confirm) for path in options.save]
     request = RouteRequest(
         args,
-        {name: value for name, value in os.environ.items() if not _holds_key(name, value, options)},
+        _environment(options),
         options.project,
         url_of(listener),
         confirm,
@@ -126,8 +127,15 @@ def _checked(options: Options) -> Options:
     )
 
 
-def _holds_key(name: str, value: str, options: Options) -> bool:
-    return name == "PROMPTTAP_API_KEY" or value.strip() == options.api_key
+def _environment(options: Options) -> dict[str, str]:
+    """As the user gave it, but for the key that the child must not see."""
+    environ = {
+        name: value for name, value in os.environ.items() if value.strip() != options.api_key
+    }
+    environ.pop("PROMPTTAP_API_KEY", None)
+    if sys.flags.utf8_mode and not environ.keys() & {"PYTHONUTF8", "LANG", "LC_ALL"}:
+        environ.pop("LC_CTYPE", None)  # With no locale, Python has set this itself.
+    return environ
 
 
 def _new_token() -> str:
@@ -143,7 +151,7 @@ def _origins(route: Route) -> str:
     origins = [
         f"{url.scheme}://{url.netloc.rpartition('@')[2]}" for url in map(urlsplit, route.upstreams)
     ]
-    return ", ".join(dict.fromkeys(origins))
+    return ", ".join(dict.fromkeys(origins)) or "untapped"
 
 
 @contextmanager

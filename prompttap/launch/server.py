@@ -69,11 +69,11 @@ class Server:
     def close(self) -> Iterator[str]:
         """Ends the capture, and yields the closing lines."""
         if self.was_never_needed:
-            yield from () if self._plan.options.quiet else [nothing_captured(self._plan.route)]
+            yield from () if self._plan.options.quiet else nothing_captured(self._plan.route)
         else:
             yield from self.ready().close()
 
 
-def nothing_captured(route: Route) -> str:
-    cause = f"; if it made any, {route.miss_hint}" if route.miss_hint else ""
-    return f"no model request was captured{cause}"
+def nothing_captured(route: Route) -> list[str]:
+    line = f"no model request was captured; if it made any, {route.miss_hint}"
+    return [line] if route.miss_hint else []

@@ -47,7 +47,7 @@ class Services:
         rewrites = options.reveal_thinking and not route.reveals_thinking
         self._board = Switchboard(
             route.resolve,
-            Upstreams(route.client_env),
+            Upstreams(route.client_env, options.project),
             DialectManners(),
             self._recorder,
             Breakpoints(reveal_thinking if rewrites else None),
@@ -135,7 +135,5 @@ class Services:
         if not quiet:
             captured = self._model_requests or self._capture.gaps
             yield from (
-                summary(self._backend.analysis)
-                if captured
-                else [nothing_captured(self._plan.route)]
+                summary(self._backend.analysis) if captured else nothing_captured(self._plan.route)
             )

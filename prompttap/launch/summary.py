@@ -24,7 +24,7 @@ def summary(analysis: Analysis) -> list[str]:
         parts.append(f"at least {dollars(totals.cost)} at list prices ({totals.unpriced} unpriced)")
     else:
         parts.append(f"{dollars(totals.cost)} at list prices")
-    if serious:
-        parts.append(counted(len(serious), "finding"))
+    if findings:
+        parts.append(counted(len(findings), "finding"))
     named = [f"{finding.severity}: {finding.message}" for finding in serious[:_FINDINGS_NAMED]]
     return [*analysis.capture.gaps, *named, " | ".join(parts)]

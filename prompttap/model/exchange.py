@@ -5,6 +5,7 @@ import zlib
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple, Self
@@ -118,6 +119,10 @@ class Exchange:
     original_body: bytes | None = None
     """What the client sent, when a breakpoint or a rewrite changed it."""
     changed_by: str = ""
+
+    @property
+    def iso_start(self) -> str:
+        return datetime.fromtimestamp(self.started_at, UTC).isoformat(timespec="milliseconds")
 
     @property
     def path(self) -> str:

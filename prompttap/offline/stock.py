@@ -98,27 +98,35 @@ class _Example:
                 names = map(str, as_items(schema.get("required", list(properties))))
                 return {name: self._value(properties.get(name), depth) for name in names}
             case "array":
+                items = as_items(schema.get("prefixItems"))
                 length = min(as_count(schema.get("minItems")), self._room)
-                return [self._value(schema.get("items"), depth) for _ in range(length)]
+                items = items + [schema.get("items")] * (length - len(items))
+                return [self._value(item, depth) for item in items]
             case "string":
                 least = min(as_count(schema.get("minLength")), _MAX_VALUES)
                 text = self._text.ljust(least, ".")[: as_count(schema.get("maxLength")) or None]
                 return _FORMATS.get(str(schema.get("format")), text)
             case "integer" | "number":
-                return _number(schema)
+                return _number(schema, whole=types[0] == "integer")
             case "boolean":
                 return False
         return None
 
 
-def _number(schema: Json) -> float:
-    match schema:
-        case {"minimum": int(bound) | float(bound)}:
-            return bound
-        case {"exclusiveMinimum": int(low) | float(low), "maximum": int(high) | float(high)}:
-            return min(low + 1, high)
-        case {"exclusiveMinimum": int(bound) | float(bound)}:
-            return bound + 1
-        case {"maximum": int(bound) | float(bound)}:
-            return min(bound, 0)
-    return 0
+def _number(schema: Json, *, whole: bool) -> float:
+    def bounds(*keys: str) -> list[float]:
+        return [schema[key] for key in keys if type(schema.get(key)) in (int, float)]
+
+    def fits(value: float) -> bool:
+        return (
+            all(value >= low for low in bounds("minimum"))
+            and all(value > low for low in bounds("exclusiveMinimum"))
+            and all(value <= high for high in bounds("maximum"))
+            and all(value < high for high in bounds("exclusiveMaximum"))
+        )
+
+    lows, highs = bounds("minimum", "exclusiveMinimum"), bounds("maximum", "exclusiveMaximum")
+    tries = [*lows, *(low + 1 for low in lows), 0, *highs, *(high - 1 for high in highs)]
+    if lows and highs and not whole:
+        tries.append((max(lows) + min(highs)) / 2)
+    return next(filter(fits, tries), 0)

@@ -13,7 +13,7 @@ from prompttap.proxy import headers
 from prompttap.proxy.breakpoints import DROPPED
 from prompttap.proxy.connection import Connection
 from prompttap.proxy.flow import Flow
-from prompttap.proxy.inbox import Inbox
+from prompttap.proxy.inbox import CLIENT_LEFT, Inbox
 from prompttap.proxy.line import Body
 from prompttap.proxy.sockets import OneSocket
 from prompttap.proxy.switchboard import Switchboard
@@ -36,7 +36,7 @@ async def relay_http(
         inbox.close()
         if flow.has_whole_response:  # A client may hang up the moment it has the last byte.
             flow.complete()
-        flow.end(Outcome.CANCELLED, "The client closed the connection.")
+        flow.end(Outcome.CANCELLED, CLIENT_LEFT)
 
 
 async def _chunks(inbox: Inbox) -> AsyncIterator[bytes]:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import anyio
 from starlette.types import Message, Receive
 
+CLIENT_LEFT = "The client closed the connection."
+
 _READ_AHEAD = 256
 """Messages. Past this, a slow upstream slows the client down."""
 

@@ -1,10 +1,13 @@
 """The corporate network, as the client's own environment describes it: proxies and trust."""
 
 import ipaddress
+import os
 import ssl
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote, unquote
 
 import certifi
 
@@ -57,10 +60,11 @@ def proxy_for(env: Mapping[str, str], scheme: str, host: str, port: int) -> str 
     # The proxy resolves the name: inside such networks, DNS often cannot.
     kind = {"": "http", "socks": "socks5h", "socks5": "socks5h"}.get(kind.lower(), kind)
     login, at, place = rest.rpartition("@")
-    return f"{kind}://{login}{':' * (bool(at) and ':' not in login)}{at}{place}"
+    user, _, password = (quote(unquote(part), safe="") for part in login.partition(":"))
+    return f"{kind}://{user}:{password}@{place}" if at else f"{kind}://{place}"
 
 
-def trust(env: Mapping[str, str]) -> ssl.SSLContext:
+def trust(env: Mapping[str, str], project: Path) -> ssl.SSLContext:
     """The system's roots, the ones that clients bundle, and any that the environment adds."""
     if sys.platform == "linux":
         # truststore would read the same files again, on the relay's thread, for each connection.
@@ -71,16 +75,26 @@ def trust(env: Mapping[str, str]) -> ssl.SSLContext:
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     # Node and rustls accept the loosely written roots of inspecting proxies.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    system = ssl.get_default_verify_paths()
-    for file in {certifi.where(), system.openssl_cafile, *map(env.get, _ROOT_FILES)} - {
-        system.cafile
-    }:
-        if file:
-            with suppress(OSError):  # The clients pass over a file that is missing or bad, too.
-                context.load_verify_locations(cafile=file)
-    if directory := env.get("SSL_CERT_DIR"):
-        context.load_verify_locations(capath=directory)
+    # The clients pass over a file that is missing or bad, too.
+    for file in _root_files(env, project):
+        with suppress(OSError):
+            context.load_verify_locations(cafile=file)
     if certificate := env.get("CLAUDE_CODE_CLIENT_CERT"):
+        key = project / env.get("CLAUDE_CODE_CLIENT_KEY", certificate)
         passphrase = env.get("CLAUDE_CODE_CLIENT_KEY_PASSPHRASE", "")
-        context.load_cert_chain(certificate, env.get("CLAUDE_CODE_CLIENT_KEY"), lambda: passphrase)
+        with suppress(OSError):
+            context.load_cert_chain(project / certificate, key, lambda: passphrase)
     return context
+
+
+def _root_files(env: Mapping[str, str], project: Path) -> set[Path]:
+    """Relative to where the child runs. OpenSSL would only read a folder of hashed names."""
+    names = [
+        certifi.where(),
+        ssl.get_default_verify_paths().openssl_cafile,
+        *map(env.get, _ROOT_FILES),
+    ]
+    folders = filter(None, env.get("SSL_CERT_DIR", "").split(os.pathsep))
+    files = [project / name for name in names if name]
+    files += [file for folder in folders for file in (project / folder).glob("*")]
+    return {Path(os.path.realpath(file)) for file in files}

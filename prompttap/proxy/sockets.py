@@ -20,10 +20,12 @@ class _Protocol(asyncio.StreamReaderProtocol):
 
     failure: Exception | None = None
     refused = False
+    unread = 0
     _blocked = False
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
+        self.unread += len(data)
         if data.startswith((b"HTTP/1.1 4", b"HTTP/1.1 5")):
             self.refused = True
             self.resume_writing()
@@ -56,6 +58,7 @@ class _Stream(httpcore.AsyncNetworkStream):
             await self.before_read()
         data = await self._reader.read(max_bytes)
         self._protocol.refused = False
+        self._protocol.unread -= len(data)
         if not data and self._protocol.failure:
             raise httpcore.ReadError(str(self._protocol.failure))
         return data
@@ -85,8 +88,8 @@ class _Stream(httpcore.AsyncNetworkStream):
         return self
 
     def get_extra_info(self, info: str) -> Any:
-        if info == "is_readable":  # How the pool asks whether an idle connection was closed.
-            return self._reader.at_eof() or self._writer.is_closing()
+        if info == "is_readable":  # How httpcore asks whether an idle connection is spent.
+            return self._protocol.unread > 0 or self._reader.at_eof() or self._writer.is_closing()
         return self._writer.get_extra_info(info)
 
 

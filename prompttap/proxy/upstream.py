@@ -5,6 +5,7 @@ import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import httpcore
@@ -32,14 +33,15 @@ class _Handshake(connect):
 
 
 class Upstreams:
-    def __init__(self, env: Mapping[str, str]) -> None:
+    def __init__(self, env: Mapping[str, str], project: Path) -> None:
         self._env = env
+        self._project = project
         self._trust: ssl.SSLContext | None = None
         self.address = lru_cache(maxsize=64)(lambda url: Address(url, env))
 
     async def trust(self) -> ssl.SSLContext:
         if self._trust is None:
-            self._trust = await asyncio.to_thread(network.trust, self._env)
+            self._trust = await asyncio.to_thread(network.trust, self._env, self._project)
         return self._trust
 
     async def _new_line(self, address: Address) -> Line:

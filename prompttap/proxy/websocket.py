@@ -20,11 +20,12 @@ from prompttap.model.http import Headers
 from prompttap.proxy import headers
 from prompttap.proxy.breakpoints import DROPPED
 from prompttap.proxy.flow import Flow
-from prompttap.proxy.inbox import Inbox
+from prompttap.proxy.inbox import CLIENT_LEFT, Inbox
 from prompttap.proxy.manners import OwnReply
 from prompttap.proxy.switchboard import Switchboard, send_whole
 
-_CLIENT_LEFT = "The client closed the connection."
+_STRAY_SECONDS = 1
+"""Frames outside a turn share a flow for this long, so that they do not crowd the ring."""
 
 
 async def relay_websocket(
@@ -49,7 +50,12 @@ async def relay_websocket(
         inbox.close()
         if upstream:
             upstream.transport.abort()
-        flow.end(Outcome.CANCELLED, _CLIENT_LEFT)
+        flow.end(Outcome.CANCELLED, CLIENT_LEFT)
+
+
+def _sendable(code: int) -> int:
+    """A close frame with no code is reported under one that may not be sent."""
+    return CloseCode.NORMAL_CLOSURE if code == CloseCode.NO_STATUS_RCVD else code
 
 
 def _headers_of(response: Response) -> Headers:
@@ -98,8 +104,9 @@ class _Socket:
         self._send = send
         self._turns: deque[Flow] = deque()
         """Sent and not yet answered. The upstream answers in order."""
-        self._ending = (Outcome.CANCELLED, _CLIENT_LEFT)
+        self._ending = (Outcome.CANCELLED, CLIENT_LEFT)
         self._unsent: Flow | None = None
+        self._strays: Flow | None = None
 
     async def run(self, on_frame: Callable[[int], None]) -> None:
         directions = list(map(asyncio.create_task, (self._upward(on_frame), self._downward())))
@@ -110,6 +117,8 @@ class _Socket:
                 direction.cancel()
             for turn in filter(None, [*self._turns, self._unsent]):
                 turn.end(*self._ending)
+            if self._strays:
+                self._strays.complete()
             await asyncio.gather(*directions, return_exceptions=True)
 
     def _open(self, frame: bytes) -> Flow:
@@ -155,11 +164,7 @@ class _Socket:
 
     async def _close_upstream(self, farewell: Message) -> None:
         if "reason" in farewell:  # Otherwise the client vanished, and so do we.
-            code = farewell["code"]
-            silent = code == CloseCode.NO_STATUS_RCVD
-            await self._upstream.close(
-                CloseCode.NORMAL_CLOSURE if silent else code, farewell["reason"]
-            )
+            await self._upstream.close(_sendable(farewell["code"]), farewell["reason"])
 
     async def _downward(self) -> None:
         try:
@@ -173,8 +178,7 @@ class _Socket:
                 return
             self._ending = (Outcome.CUT, f"The upstream closed the socket: {closed}")
             if farewell := closed.rcvd:  # Otherwise the client is cut off without one, too.
-                silent = farewell.code == CloseCode.NO_STATUS_RCVD
-                code = CloseCode.NORMAL_CLOSURE if silent else farewell.code
+                code = _sendable(farewell.code)
                 await self._send(
                     {"type": "websocket.close", "code": code, "reason": farewell.reason}
                 )
@@ -185,6 +189,7 @@ class _Socket:
             if self._board.manners.ends_turn(frame):
                 self._turns.popleft().complete()
         else:
-            stray = self._open(b"")
-            stray.add_response(frame)
-            stray.complete()
+            if self._strays is None or self._strays.outcome.ended:
+                self._strays = self._open(b"")
+                asyncio.get_running_loop().call_later(_STRAY_SECONDS, self._strays.complete)
+            self._strays.add_response(frame)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,7 +38,7 @@ def run(request: RouteRequest) -> Iterator[Route]:
     program = find_program(name, request)
     upstreams = _Upstreams(request, serving=False)
     clear_leftovers(request)
-    yield Route(
+    route = Route(
         client=Path(name).name,
         argv=[program, *args],
         env={**request.environ, **_variables(request)},
@@ -48,6 +48,8 @@ def run(request: RouteRequest) -> Iterator[Route]:
         miss_hint="the program may not read ANTHROPIC_BASE_URL or OPENAI_BASE_URL, "
         "or it sets a base URL of its own",
     )
+    with closing(upstreams):
+        yield route
 
 
 @contextmanager
@@ -60,7 +62,7 @@ def serve(request: RouteRequest) -> Iterator[Route]:
     notices = [line.format(name, value) for name, value in shown.items()]
     if loopback_bypass(request.environ).items() - request.environ.items():
         notices.append("# a proxy is set here: add 127.0.0.1 to NO_PROXY and no_proxy as well")
-    yield Route(
+    route = Route(
         client="any client",
         argv=(),
         env=request.environ,
@@ -70,6 +72,8 @@ def serve(request: RouteRequest) -> Iterator[Route]:
         notices=notices,
         miss_hint="no client had its base URL set to this tap",
     )
+    with closing(upstreams):
+        yield route
 
 
 def _variables(request: RouteRequest) -> dict[str, str]:
@@ -122,6 +126,10 @@ class _Upstreams:
         from prompttap.routing.codex.first_party import FirstParty
 
         return FirstParty({}, self._request)
+
+    def close(self) -> None:
+        if "_chatgpt" in vars(self):
+            self._chatgpt.close()
 
     def _is_wrong_key(self, head: RequestHead, provider: Provider) -> bool:
         return self._bases[provider] == provider.default and has_third_party_key(head)

@@ -45,7 +45,7 @@ class Route(NamedTuple):
     notices: Sequence[str] = ()
     """Lines to print before the child starts."""
     miss_hint: str = ""
-    """The likely cause, should the run capture nothing."""
+    """The likely cause, should the run capture nothing. Empty if that is to be expected."""
     reveals_thinking: bool = False
     """The client's own setting asks for summaries, so no request needs rewriting."""
 

@@ -11,10 +11,10 @@ from dotenv.main import resolve_variables
 from dotenv.parser import parse_stream
 
 from prompttap.model.limits import MEBIBYTE
-from prompttap.scrub.names import looks_secret
+from prompttap.routing.state_dir import work_tree
 from prompttap.scrub.scrubber import Scrubber
 from prompttap.scrub.spelling import is_distinctive
-from prompttap.scrub.values import inner_secrets
+from prompttap.scrub.values import holds_a_secret, inner_secrets
 
 _NOT_A_SECRET = re.compile(
     r"(?i:true|false|yes|no|on|off|none|null|enabled|disabled)|.{0,3}|\$\{?[A-Z_]+\}?|<.*>"
@@ -35,7 +35,7 @@ def learn_variables(scrubber: Scrubber, variables: Mapping[str, str], origin: st
     for name, value in variables.items():
         value = value.strip()
         secrets = inner_secrets(value)
-        if looks_secret(name) and not (value.startswith("/") and os.path.exists(value)):
+        if holds_a_secret(name, value) and not (value.startswith("/") and os.path.exists(value)):
             secrets.append(value)
             if "\n" in value:  # A tool that numbers its lines breaks the value up.
                 secrets += [line for line in value.split() if len(line) >= 24]
@@ -64,9 +64,8 @@ def _folders(project: Path) -> list[Path]:
                     and not entry.name.startswith(".")
                     and entry.name not in _NOT_THE_PROJECTS
                 ]
-    chain = [project, *project.parents]
-    root = next((at for at, folder in enumerate(chain) if os.path.exists(folder / ".git")), 0)
-    return found[:_MAX_FOLDERS] + chain[1 : root + 1]
+    root = work_tree(project) or project
+    return found[:_MAX_FOLDERS] + [each for each in project.parents if each.is_relative_to(root)]
 
 
 class EnvFiles:

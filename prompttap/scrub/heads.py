@@ -11,18 +11,14 @@ from urllib.parse import unquote
 
 from prompttap.model.exchange import Redaction
 from prompttap.model.http import Headers
-from prompttap.scrub.names import HARMLESS_QUERY, is_harmless_header, looks_secret
-from prompttap.scrub.scrubber import Scrubber
+from prompttap.scrub.names import HARMLESS_QUERY, is_harmless_header, is_secret, may_be_secret
+from prompttap.scrub.scrubber import PLACEHOLDER, Scrubber, placeholder_name
 from prompttap.scrub.spelling import is_distinctive
-from prompttap.scrub.values import inner_secrets
+from prompttap.scrub.values import inner_secrets, looks_like_a_token
 
 _SCHEME = re.compile(r"((?i:bearer|basic|token|api-?key) +)?(.*)", re.DOTALL)
 _URL = re.compile(r"(?:(\w+://)(?:([^/?]*)@)?)?([^?]*)(?:\?(.*))?", re.DOTALL)
 _ACCOUNT_CLAIM = re.compile(r'"(email|\w*(?:account|user|organization)_id)": ?"([^"\\]{6,})"')
-# What a gateway's own headers often repeat from the body, where it has to stay readable.
-_ORDINARY = re.compile(
-    r"claude-(\w+-)?\d|gpt-\d|^o\d\b|^(msg|resp|chatcmpl|req)[_-]|^[\d.:TZ-]{0,24}$|^\w+/[a-z.+-]+$"
-)
 
 
 class HeadMasker:
@@ -53,14 +49,16 @@ class HeadMasker:
         return (name, scheme + redaction.placeholder), (redaction,)
 
     def _hide(self, name: str, value: str, origin: str, *, sent: bool) -> Redaction:
-        credential = looks_secret(name)
-        if not is_distinctive(value) or not (credential or _could_be_a_token(value)):
-            return Redaction(re.sub(r"[^\w.-]", "_", name, flags=re.ASCII), "identifier", origin)
-        leaks = credential and sent
+        leaks = sent and may_be_secret(name)
         kind: Literal["secret", "identifier"] = "secret" if leaks else "identifier"
-        redaction = self._scrubber.learn(value, name, kind, origin, look_back=leaks)
+        redaction = Redaction(placeholder_name(name), "identifier", origin)
+        # An ordinary value, such as an app's title, is masked here and left alone in the bodies.
+        if is_distinctive(value) and (is_secret(name) or looks_like_a_token(value)):
+            redaction = self._scrubber.learn(
+                value, name, kind, origin, look_back=leaks, rotates=True
+            )
         for part in _parts(name, value):
-            self._scrubber.learn(part, name, kind, origin, look_back=leaks)
+            self._scrubber.learn(part, name, kind, origin, look_back=leaks, rotates=True)
         for claim, detail in _account_claims(value):
             self._scrubber.learn(detail, claim, "identifier", origin)
         return redaction
@@ -97,11 +95,7 @@ def _split_scheme(value: str) -> tuple[str, str]:
 
 
 def _is_masked(value: str) -> bool:
-    return bool(re.fullmatch(r"\[REDACTED:[\w.-]+\]", _split_scheme(value)[1]))
-
-
-def _could_be_a_token(value: str) -> bool:
-    return len(value) >= 8 and not _ORDINARY.search(value)
+    return bool(PLACEHOLDER.fullmatch(_split_scheme(value)[1].encode(errors="replace")))
 
 
 def _parts(name: str, value: str) -> Iterator[str]:
@@ -115,7 +109,7 @@ def _parts(name: str, value: str) -> Iterator[str]:
             parts += [b64decode(value, validate=True).decode().partition(":")[2]]
     elif name == "sec-websocket-protocol":
         parts = [protocol.partition("key.")[2].strip() for protocol in value.split(",")]
-    return (part for part in parts if is_distinctive(part) and _could_be_a_token(part))
+    return (part for part in parts if is_distinctive(part) and looks_like_a_token(part))
 
 
 def _account_claims(token: str) -> list[tuple[str, str]]:

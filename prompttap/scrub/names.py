@@ -3,16 +3,17 @@
 import re
 from functools import lru_cache
 
-_SECRET_WORD = re.compile(
-    r"(^|_)(pass|pw|pin|pat|auth|authorization|bearer|salt|sig|signature|cookie|creds?|jwt|dsn)\d*(_|$)"
-    r"|(passw(or)?d|passphrase|secrets?|token|credentials?|(api|access|private|secret)keys?)\d*(_|$)"
-    r"|(?<!mon)(?<!hot)key\d*(_|$)|(?<!by)(?<!com)pass$|_(pwd|keys|sk)(_|$)|webhook(_url)?$"
-    r"|mnemonic|seed_phrase"
+_SECRET_WORDS = (
+    r"(?:(^|_)(pw|pin|pat|auth|authorization|bearer|salt|cookie|creds?|jwt|dsn)|_(pwd|sk)"
+    r"|(?<!by)(?<!com)pass|passw(or)?d|passphrase|secrets?|token|credentials?|mnemonic|seed_phrase"
+    r"|(api|access|private|secret|signing|encryption|master)_?keys?|webhook(_url)?)_?\d*"
 )
+_SECRET = re.compile(rf"{_SECRET_WORDS}$|passw(or)?d_(prod|dev|test|staging|old|new|local)$")
+_PERHAPS_SECRET = re.compile(rf"({_SECRET_WORDS}|keys?\d*|(^|_)sig(nature)?)(_|$)")
 _ABOUT_A_SECRET = re.compile(
-    r"_(path|file|dir|sock|name|type|mode|method|provider|host|domain|user|username|header|prefix"
-    r"|region|length|limit|size|ttl|expiry|timeout|algorithm|enabled|endpoint|helper|ms|id|ur[il])$"
-    r"|(^|_)(public|publishable|idempotency|cache|sort|primary|partition|config)_key|^sec_websocket"
+    r"_(path|file|dir|sock|name|type|mode|model|method|provider|host|domain|user|username|prefix"
+    r"|region|algorithm|endpoint|helper|issuer|audience|(?<!secret_)(?<!access_key_)id)$"
+    r"|(^|_)(public|publishable|idempotency|cache|sort|partition|project|config)_key|^sec_websocket"
 )
 
 _HARMLESS_HEADER = re.compile(
@@ -41,11 +42,19 @@ HARMLESS_QUERY = frozenset(
 )
 
 
-@lru_cache(maxsize=1024)
-def looks_secret(name: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-.]", "_", name).lower()
-    about = _ABOUT_A_SECRET.search(words) and not words.endswith(("webhook_url", "access_key_id"))
-    return bool(_SECRET_WORD.search(words)) and not about
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-.]", "_", name).lower()
+
+
+def is_secret(name: str) -> bool:
+    """`DB_PASSWORD`: whatever it holds is a secret."""
+    return bool(_SECRET.search(_words(name)))
+
+
+def may_be_secret(name: str) -> bool:
+    """Also `TOKEN_PROD` and `MAPS_KEY`, but so `TOKEN_COUNT` and `JOB_KEY` too."""
+    words = _words(name)
+    return bool(_PERHAPS_SECRET.search(words)) and not _ABOUT_A_SECRET.search(words)
 
 
 @lru_cache(maxsize=1024)
@@ -55,5 +64,7 @@ def is_harmless_header(name: str) -> bool:
 
 def is_credential_header(name: str) -> bool:
     """Such a header is never shown, even on request."""
-    private = looks_secret(name) or _ACCOUNT_HEADER.search(name) or name == "sec-websocket-protocol"
+    private = (
+        may_be_secret(name) or _ACCOUNT_HEADER.search(name) or name == "sec-websocket-protocol"
+    )
     return bool(private) and not is_harmless_header(name)

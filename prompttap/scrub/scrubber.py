@@ -15,7 +15,7 @@ from prompttap.scrub.spelling import Known, is_distinctive
 PLACEHOLDER = re.compile(rb"\[REDACTED:[\w.-]+\]")
 
 _VALUES_PER_NAME = 32
-"""A header may be new on every request; older values of one name are forgotten."""
+"""Of a name whose value rotates, older ones are forgotten."""
 _ESCAPED_LETTER = re.compile(rb"\\{1,16}+u00(3\d|[46][1-9a-fA-F]|[57][\daA])")
 _AS_JSON_NUMBER = re.compile(rb'(\\*)": ?$')
 
@@ -42,8 +42,10 @@ class Scrubber:
         origin: str,
         *,
         look_back: bool = True,
+        rotates: bool = False,
     ) -> Redaction:
-        """`look_back` asks that what was captured earlier be searched for the value as well."""
+        """`look_back` asks that what was captured earlier be searched for the value as well.
+        `rotates` says that the name may have a new value on every request."""
         # A closing backslash cannot be told from the escape of whatever follows it.
         value = value.rstrip("\\")
         key = (value, "" if is_distinctive(value) else name)
@@ -52,13 +54,14 @@ class Scrubber:
             self._known[key] = Known(value, redaction, key[1])
             if look_back:
                 self._news.append(self._known[key])
-            self._by_name[name].append(key)
-            if len(self._by_name[name]) > _VALUES_PER_NAME:
-                del self._known[self._by_name[name].popleft()]
+            if rotates:
+                self._by_name[name].append(key)
+                if len(self._by_name[name]) > _VALUES_PER_NAME:
+                    del self._known[self._by_name[name].popleft()]
         return self._known[key].redaction
 
     def _unique(self, name: str) -> str:
-        name = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII) or "value"
+        name = placeholder_name(name)
         self._uses[name] += 1
         return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
 
@@ -69,7 +72,7 @@ class Scrubber:
 
     def _redaction_of(self, shape: Shape, found: bytes) -> Redaction:
         if shape.kind == "identifier":  # Told by its label here, but perhaps bare elsewhere.
-            return self.learn(found.decode(), shape.name, shape.kind, "")
+            return self.learn(found.decode(), shape.name, shape.kind, "", rotates=True)
         essence = re.sub(rb"\\+[nrt]|\W", b"", found)
         if essence not in self._by_shape:
             self._by_shape[essence] = Redaction(self._unique(shape.name), shape.kind, "")
@@ -83,24 +86,24 @@ class Scrubber:
             for span in known.spans(data)
         ]
         named = {hit[:2] for hit in hits}
-        hits += [
-            Hit(start, end, self._redaction_of(shape, data[start:end]))
-            for shape in SHAPES
-            if shape.anchor in data
-            for start, end in shape.spans(data)
-            if (start, end) not in named
-        ]
+        for shape in [each for each in SHAPES if each.anchor in data]:
+            for start, end in shape.spans(data):
+                if (start, end) not in named:
+                    named.add((start, end))
+                    hits.append(Hit(start, end, self._redaction_of(shape, data[start:end])))
         if not hits:
             return hits
         placeholders = {found.start(): found.end() for found in PLACEHOLDER.finditer(data)}
         return list(_merged(hits, placeholders))
 
     def edits(self, data: bytes) -> tuple[list[Edit], tuple[Redaction, ...]]:
-        plain = _ESCAPED_LETTER.sub(_letter, data) if b"\\u00" in data else data
-        hits = self.find(plain)
-        edits = [(hit.start, hit.end, _stand_in(plain, hit)) for hit in hits]
-        if edits and plain != data:
-            edits = [(0, len(data), splice(plain, edits))]
+        hits = self.find(data)
+        edits = _edits(data, hits)
+        if b"\\u00" in data and (plain := _ESCAPED_LETTER.sub(_letter, data)) != data:
+            # Only where escaped letters hide a value is it worth unescaping those of the rest.
+            hidden = self.find(plain)
+            if len(hidden) > len(hits):
+                hits, edits = hidden, [(0, len(data), splice(plain, _edits(plain, hidden)))]
         return edits, unique(hit.redaction for hit in hits)
 
     def scrub(self, data: bytes) -> tuple[bytes, tuple[Redaction, ...]]:
@@ -108,15 +111,24 @@ class Scrubber:
         return splice(data, edits), redactions
 
     def restore(self, edited: bytes, original: bytes) -> bytes:
-        """Puts the values back into a scrubbed JSON body, spelled as they were in `original`."""
+        """Puts the values back into a scrubbed JSON body, spelled as they were in `original`.
+
+        What only looks like a placeholder in `original` stays as it is.
+        """
+        spans = [(*found.span(), found[0]) for found in PLACEHOLDER.finditer(original)]
+        spans += [(*hit[:2], hit.redaction.placeholder.encode()) for hit in self.find(original)]
         spellings = defaultdict(list)
-        for start, end, redaction in self.find(original):
-            spellings[redaction.placeholder.encode()].append(original[start:end])
+        for start, end, placeholder in sorted(spans):
+            spellings[placeholder].append(original[start:end])
         for known in self._known.values():
             escaped = json.dumps(known.value)[1:-1].encode()
             spellings.setdefault(known.redaction.placeholder.encode(), [escaped])
         values = {placeholder: cycle(found) for placeholder, found in spellings.items()}
         return PLACEHOLDER.sub(lambda at: next(values[at[0]]) if at[0] in values else at[0], edited)
+
+
+def placeholder_name(name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", name, flags=re.ASCII) or "value"
 
 
 def _letter(escape: re.Match[bytes]) -> bytes:
@@ -138,6 +150,10 @@ def _merged(hits: list[Hit], placeholders: dict[int, int]) -> Iterator[Hit]:
             end, redaction = following[1], redaction or following[2]
     if redaction:
         yield Hit(start, end, redaction)
+
+
+def _edits(data: bytes, hits: list[Hit]) -> list[Edit]:
+    return [(hit.start, hit.end, _stand_in(data, hit)) for hit in hits]
 
 
 def _stand_in(data: bytes, hit: Hit) -> bytes:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from prompttap.scrub.spelling import ESCAPES
 
 _WORD_BEFORE = re.compile(rb"(?<!\\[nrt])(?<!\\u[0-9a-fA-F]{4})(?<!%[0-9A-F]{2})(?<=[A-Za-z0-9])")
+_TO_BE_FILLED_IN = re.compile(rb"(?i)[-_](x{12,}|your[-_][a-z_-]+|[a-z_-]+[-_]here)$|^password\d*$")
 _MIXED = rb"(?=[\w-]{0,200}\d)"
 _JSON_VALUE = rb'%s" ?: ?%s"' % (ESCAPES, ESCAPES)
 _KEY_LINES = rb'(?:(?:(?!-----END)[^"]){1,160}?[A-Za-z0-9+/=]{40,}+)++'
@@ -27,7 +28,8 @@ class Shape(NamedTuple):
         for found in re.finditer(self.pattern, data):
             start, end = found.span(1)
             # `sk-` also ends `task-`; but the `n` of an escaped newline is no word.
-            if not (data[start : start + 1].isalnum() and _WORD_BEFORE.match(data, start)):
+            inside_a_word = data[start : start + 1].isalnum() and _WORD_BEFORE.match(data, start)
+            if not (inside_a_word or _TO_BE_FILLED_IN.search(found[1])):
                 yield start, end
 
 
@@ -65,6 +67,14 @@ SHAPES = (
         b"://",
         rb"://[\w.%+-]{0,64}:(?=[^@/]{0,256}\d)(?=[^@/]{0,256}[A-Za-z])([\w.%+~!*=-]{8,256})@",
     ),
+    # A remote MCP server's token is sent on purpose, so it is hidden but is no leak.
+    Shape(
+        "mcp-token",
+        b"uthorization",
+        rb'uthorization(?:_token)?": ?"(?:Bearer )?%s([\w.~+/=-]{12,})"' % _MIXED,
+        "identifier",
+    ),
+    Shape("bearer-token", b"Bearer ", rb"Bearer %s([\w.~+/=-]{20,})" % _MIXED),
     Shape("device-id", b"device_id", rb"device_id%s([\w-]{16,})" % _JSON_VALUE, "identifier"),
     Shape(
         "account-id", b"account_uuid", rb"account_uuid%s([\w-]{16,})" % _JSON_VALUE, "identifier"

@@ -41,7 +41,7 @@ def is_distinctive(value: str) -> bool:
     """Whether a value can be replaced wherever it appears without eating ordinary words."""
     if value.isdigit():
         return len(value) >= 10
-    if value.isalpha() and (value.islower() or value.isupper() or value.istitle()):
+    if re.fullmatch(r"[A-Z]?[a-z_-]+|[A-Z_-]+", value):
         return len(value) >= 12
     return len(value) >= 6
 

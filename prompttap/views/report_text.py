@@ -10,9 +10,9 @@ SOURCES_IN_CATEGORY = 8
 LABEL_WIDTH = 52
 HEADINGS = {
     "base_prompt": "Base prompt",
-    "instructions": "Instruction files",
-    "mcp": "MCP servers",
-    "tools": "Tool definitions",
+    "instructions": "Instructions",
+    "mcp": "MCP",
+    "tools": "Tool schemas",
     "tool_results": "Tool results",
     "context": "Injected context",
 }

@@ -51,7 +51,7 @@ def _connection_title(entry: Entry) -> str:
     if entry.document:
         return one_line(f"Sent {entry.document.get('type') or 'a frame'}")
     return (
-        "Frame outside a turn"
+        "Frames outside a turn"
         if exchange.status == 101 and exchange.response_body.size
         else "WebSocket handshake"
     )

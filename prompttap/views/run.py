@@ -54,7 +54,9 @@ def _session_view(analysis: Analysis, entries: Sequence[Entry]) -> Json:
         "title": next(filter(None, typed.values()), "Conversation" if typed else "Other requests"),
         "started_at": entries[0].exchange.started_at,
         "totals": totals_view(analysis.session_totals(place.session)),
-        "turns": {str(turn): words or "Continued" for turn, words in typed.items()},
+        "turns": {
+            str(turn): words or "Went on with nothing typed" for turn, words in typed.items()
+        },
         "subagents": _subagents(analysis, entries),
     }
 

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 from prompttap.capture.reading import fold_response
@@ -93,9 +92,7 @@ def metadata_view(entry: Entry) -> Json:
     exchange, place, prompt = entry.exchange, entry.place, entry.prompt or Prompt()
     facts = {
         "Request": f"{exchange.method} {exchange.url}",
-        "Started": datetime.fromtimestamp(exchange.started_at, UTC).isoformat(
-            timespec="milliseconds"
-        ),
+        "Started": exchange.iso_start,
         "Transport": exchange.transport,
         "Status": exchange.status,
         "Outcome": exchange.outcome,

@@ -36,7 +36,7 @@ async def _arguments(request: Request) -> Json:
     return _json_object(await request.body() or b"{}", "The call")
 
 
-def _body_to_send(backend: Backend, entry: Entry, edited: object) -> bytes:
+def _body_to_send(backend: Backend, entry: Entry, edited: object, original: bytes) -> bytes:
     """The editor's text with the masked values put back."""
     capture = backend.analysis.capture
     if not isinstance(edited, str):
@@ -46,10 +46,12 @@ def _body_to_send(backend: Backend, entry: Entry, edited: object) -> bytes:
     if entry.exchange.transport == "websocket" and parsed.get("type") != "response.create":
         raise HTTPException(400, 'A WebSocket turn must keep "type": "response.create".')
     assert capture.scrubber is not None
-    return capture.scrubber.restore(body, capture.exact_body(entry.id))
+    return capture.scrubber.restore(body, original)
 
 
 def action_routes(backend: Backend, board: Switchboard) -> list[Route]:
+    capture = backend.analysis.capture
+
     async def send_again(request: Request) -> Response:
         original, edited = request.path_params["id"], (await _arguments(request)).get("body")
 
@@ -66,8 +68,9 @@ def action_routes(backend: Backend, board: Switchboard) -> list[Route]:
             if text is None and entry.document and entry.rebuilt is not None:
                 text = "".join(document_slices(entry.document))  # A new socket knows no history.
             if text is None:
-                return exchange.transport, backend.analysis.capture.exact_body(original)
-            return exchange.transport, _body_to_send(backend, entry, text)
+                return exchange.transport, capture.exact_body(original)
+            exact = capture.exact_body if entry.rebuilt is None else capture.exact_context
+            return exchange.transport, _body_to_send(backend, entry, text, exact(original))
 
         transport, body = await backend.recorder.ask(prepare)
         return JSONResponse({"id": await replay(board, original, transport, body)})
@@ -81,8 +84,9 @@ def action_routes(backend: Backend, board: Switchboard) -> list[Route]:
         held, edited = request.path_params["id"], (await _arguments(request)).get("body")
 
         def changed_body() -> bytes | None:
-            body = _body_to_send(backend, backend.entry(held), edited)
-            return None if body == backend.analysis.capture.exact_body(held) else body
+            entry, original = backend.entry(held), capture.exact_body(held)
+            body = _body_to_send(backend, entry, edited, original)
+            return None if body == original else body
 
         body = None if edited is None else await backend.recorder.ask(changed_body)
         return decide(held, Verdict(body=body))

@@ -116,6 +116,15 @@ def test_with_no_header_a_trimmed_history_or_a_changed_system_prompt_goes_on(add
     assert chat("Another agent", "a", "unrelated", "z").place.previous is None
 
 
+def test_with_no_header_an_agent_that_rewrites_its_last_message_goes_on(add):
+    history, entries = [], []
+    for turn in range(4):
+        entries.append(add(request(*history, f"context {turn}: q{turn}"), reply(f"answer {turn}")))
+        history += [f"q{turn}", f"answer {turn}"]
+    assert [each.place.previous for each in entries] == [None, 1, 2, 3]
+    assert len({each.place.thread for each in entries}) == 1
+
+
 def test_housekeeping_before_the_first_request_joins_its_session(add):
     models = add(b"", {}, "https://api.anthropic.com/v1/models", method="GET")
     assert (models.place.kind, models.place.session) == (

@@ -263,3 +263,30 @@ def test_a_huge_difference_is_cut_short(check):
     out = check([chat(("x" * 5000 + "\n") * 100)], "system.equals = ''").out
     assert "… and 41 more lines" in out
     assert len(out) < 70_000
+
+
+@in_each_dialect
+@pytest.mark.parametrize("name", ["reasoning", "reasoning_*", "output_config"])
+def test_a_group_or_a_pattern_names_a_parameter_in_every_dialect(check, dialect, name):
+    assert check([typical(dialect)], f'parameters.forbidden = "{name}"')[0] == 1
+
+
+def test_allowing_one_tool_inside_exec_does_not_allow_the_others(check):
+    sent = responses("You help.", "hi", ["exec"])
+    sent.body["tools"][0]["description"] = "### `apply_patch`\nEdits.\n### `exec_command`\nRuns."
+    code, output = check([sent], 'tools.allowed = ["exec_command"]')
+    assert (code, "tool apply_patch is offered but not allowed" in output) == (1, True)
+    assert check([sent], 'tools.allowed = ["exec_command", "apply_patch"]')[0] == 0
+
+
+def test_a_named_false_alarm_can_be_waived(check):
+    sent = chat("A key looks like AKIA" + "IOSFODNN7EXAMPLE.", "hi")
+    assert check([sent], 'allow_secrets = ["github-token"]')[0] == 1
+    assert check([sent], 'allow_secrets = ["aws-access-key"]')[0] == 0
+
+
+def test_the_home_path_is_found_though_the_file_hides_it(check, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ann")
+    assert (
+        check([chat("Look in ~/notes.", "hi")], 'system.not_contains = "/home/ann/notes"')[0] == 1
+    )

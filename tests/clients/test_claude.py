@@ -18,6 +18,7 @@ from tests.clients.support import (
 from tests.support.browser import show
 from tests.support.clients import ACCOUNT_ID, EMAIL, PROMPTTAP, write_json
 from tests.support.scripted_model import Call
+from tests.support.tap import Tap, wait_for
 from tests.support.terminal import Terminal
 
 LOCAL = ".claude/settings.local.json"
@@ -193,3 +194,40 @@ def test_the_tui_works_and_a_permission_that_it_saves_survives(box):
     assert json.loads((box.project / LOCAL).read_text()).keys() == {"permissions"}
     turns = [seen.json for seen in box.network.model_requests if seen.json.get("tools")]
     assert {turn["thinking"]["display"] for turn in turns} == {"summarized"}
+
+
+@pytest.mark.parametrize("gateway", [None, "https://gateway.test"])
+def test_its_commands_see_the_base_url_that_they_would_untapped(box, gateway):
+    (box.home / "own.sh").write_text("export OWN=kept")
+    box.env |= {"CLAUDE_ENV_FILE": str(box.home / "own.sh")} | (
+        {"ANTHROPIC_BASE_URL": gateway} if gateway else {}
+    )
+    command = "env | grep -e BASE_URL= -e ^OWN= | sort > seen.txt"
+    box.model.script = {"Look around": [Call("Bash", {"command": command}), "Done."]}
+    box.tap("--", "-p", "Look around", "--allowedTools", "Bash")
+    expected = [f"ANTHROPIC_BASE_URL={gateway}"] * bool(gateway) + ["OWN=kept"]
+    assert (box.project / "seen.txt").read_text().splitlines() == expected
+
+
+def test_a_dropped_request_is_not_sent_again(box):
+    wait = f"until [ -e {box.home}/go ]; do sleep 0.05; done"
+    write_json(
+        box.home / ".claude/settings.json",
+        {"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": wait}]}]}},
+    )
+    with (
+        Tap(box.home.parent, "--keep", "--", "-p", "hi", env=box.env, cwd=box.project) as tap,
+        tap.api.stream("GET", "feed"),
+    ):
+        tap.api.post("breakpoints", json={"enabled": True})
+        (box.home / "go").touch()
+        (held,) = wait_for(
+            lambda: [r["id"] for r in tap.get("run")["rows"] if r["outcome"] == "held"]
+        )
+        tap.api.post(f"requests/{held}/drop")
+        tap.api.post("breakpoints", json={"enabled": False})
+        assert tap.wait_for_exit() == 1
+    assert (box.network.model_requests, "dropped at a PromptTap breakpoint" in tap.stdout) == (
+        [],
+        True,
+    )

@@ -106,6 +106,8 @@ def test_another_client_is_named_by_its_user_agent(user_agent, label):
     ("body", "kind"),
     [
         ({"messages": asks("You are a title generator.", "system")}, Kind.TITLE),
+        ({"messages": asks("Write a short title for the conversation.", "system")}, Kind.TITLE),
+        ({"messages": asks("Be kind. Suggest a title for the chat.", "system")}, Kind.MAIN),
         ({"messages": asks("Suggest a title for this conversation.")}, Kind.MAIN),
         ({"messages": asks("quota"), "max_tokens": 1}, Kind.QUOTA),
         ({"messages": asks("Yes or no?"), "max_tokens": 1}, Kind.MAIN),

@@ -184,3 +184,26 @@ def test_a_small_price_never_reads_as_nothing(amount, words):
 
 def test_a_long_list_of_names_is_cut_short():
     assert [listed(list("abcde"[:n])) for n in (1, 2, 5)] == ["a", "a and b", "a, b, c and 2 more"]
+
+
+def chat_usage(run, model, url=CHAT, **usage):
+    answer = {"model": model, "choices": [{"message": {"content": "ok"}}], "usage": usage}
+    return run.add({"model": model, "messages": []}, answer, url)
+
+
+def test_what_the_text_rates_would_misprice_has_no_price(run):
+    counts = {"prompt_tokens": 1000, "completion_tokens": 10}
+    spoken = chat_usage(run, "gpt-audio", **counts, prompt_tokens_details={"audio_tokens": 900})
+    local = chat_usage(
+        run, "deepseek-r1:8b", "http://localhost:11434/v1/chat/completions", **counts
+    )
+    assert (run.analysis.cost(spoken), run.analysis.cost(local), run.analysis.totals.unpriced) == (
+        None,
+        None,
+        2,
+    )
+
+
+def test_reasoning_that_only_the_total_holds_is_output(run):
+    entry = chat_usage(run, "gpt-5", prompt_tokens=10, completion_tokens=10, total_tokens=5020)
+    assert entry.reply.usage.output == 5010

@@ -1,7 +1,9 @@
 import json
+import os
 import signal
 import socket
 import stat
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -9,7 +11,7 @@ import pytest
 
 from prompttap import __version__
 from tests.support.entries import reply
-from tests.support.tap import Tap, folders, run_prompttap, wait_for
+from tests.support.tap import PROMPTTAP, Tap, folders, run_prompttap, wait_for
 from tests.support.upstream import response
 
 ASK = """
@@ -132,6 +134,15 @@ def test_keep_leaves_the_dashboard_up_and_keeps_the_exit_code(tmp_path):
             tap.process.send_signal(signal.SIGINT)
             assert tap.process.wait(60) == 3
     assert "nothing spent" in tap.stderr.splitlines()[-1]
+
+
+def test_the_child_gains_only_the_base_urls(tmp_path):
+    bare = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    done = subprocess.run(
+        [*PROMPTTAP, "-p0", "run", "--", "env"], env=bare, capture_output=True, text=True
+    )
+    names = {line.partition("=")[0] for line in done.stdout.splitlines()}
+    assert names == {*bare, "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"}
 
 
 def test_the_child_never_sees_the_supplied_key(tmp_path):

@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from prompttap.model.prompt import Usage
+from prompttap.model.entry import Kind
+from prompttap.model.prompt import Prompt, Usage
 from prompttap.offline import meter
 from prompttap.offline.responder import Responder
 from prompttap.offline.script import load_script
-from prompttap.offline.stock import STOCK_TEXT, STOCK_TITLE
+from prompttap.offline.stock import STOCK_TEXT, STOCK_TITLE, stock_reply
 from tests.dialects.samples import ANTHROPIC, CACHED, CHAT, REPLIES, RESPONSES, text, whole
 from tests.offline.scripts import write_script
 from tests.support.entries import document_of
@@ -128,3 +129,14 @@ def test_a_schema_that_nothing_small_fits_still_gets_a_small_answer(scripted, sc
     (part,) = whole(CHAT, scripted()(CHAT, response_format=wanted)).parts
     assert json.loads(part.text)
     assert len(part.text) < 1_000_000
+
+
+def test_the_stock_reply_keeps_within_open_bounds_and_tuples():
+    properties = {
+        "share": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
+        "debt": {"type": "integer", "exclusiveMaximum": 0},
+        "pair": {"type": "array", "prefixItems": [{"type": "integer"}, {"type": "boolean"}]},
+    }
+    wanted = {"type": "json_schema", "schema": {"properties": properties}}
+    reply = stock_reply(Prompt(parameters={"response_format": wanted}), Kind.MAIN)
+    assert json.loads(reply.parts[0].text) == {"share": 0.5, "debt": -1, "pair": [0, False]}

@@ -147,6 +147,24 @@ def test_a_connection_that_the_upstream_closed_while_idle_is_not_used_again(rela
         wait_for(lambda: not upstream.connections)
 
 
+def test_a_farewell_on_an_idle_connection_is_not_taken_for_the_next_answer(relay, upstream):
+    answered, said = threading.Event(), threading.Event()
+
+    def answer_then_time_out(_):
+        yield response()
+        answered.wait(60)
+        yield response(b"", 408)
+        said.set()
+
+    upstream.answer = answer_then_time_out
+    relay.client.get("/first")
+    answered.set()
+    said.wait(60)
+    relay.rows(1)
+    upstream.answer = lambda _: response()
+    assert relay.client.get("/second").status_code == 200
+
+
 def test_an_upstream_connection_lives_and_dies_with_the_clients(relay, upstream):
     served = []
 

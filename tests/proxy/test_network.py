@@ -12,7 +12,7 @@ import trustme
 from prompttap.proxy.network import proxy_for
 from tests.support.sockets import SocketUpstream, create, socket_to, take_turn
 from tests.support.tap import Tap
-from tests.support.upstream import Upstream, fetch_raw, read_head
+from tests.support.upstream import Upstream, fetch_raw, read_head, unused_port
 
 
 class Tunnel(Upstream):
@@ -72,6 +72,24 @@ def test_tls_goes_through_the_proxy_and_trusts_the_added_root(
         else:
             assert "answer 1" in take_turn(stack.enter_context(socket_to(tap)), create("hi"))[1]
     assert tunnel.requests == [("gateway.test", login and f"Basic {b64encode(login).decode()}")]
+
+
+def test_roots_are_found_as_the_clients_find_them(tmp_path, private_root):
+    env = {"SSL_CERT_DIR": "missing:.", "CLAUDE_CODE_CLIENT_CERT": "missing.pem"}
+    with (
+        Upstream(tls=private_root[1]) as server,
+        Tap(tmp_path, "-C", tmp_path, "--upstream", server.url, "serve", env=env) as tap,
+    ):
+        assert fetch_raw(tap.port, "GET /v1/models").status == 200
+
+
+def test_a_proxy_that_is_down_is_named_without_its_password(tmp_path):
+    with unused_port() as dead:
+        place = f"127.0.0.1:{dead.getsockname()[1]}"
+        env = {"HTTPS_PROXY": f"http://ann:Hunter#22x@{place}"}
+        with Tap(tmp_path, "--upstream", "https://gateway.test", "serve", env=env) as tap:
+            message = fetch_raw(tap.port, "GET /v1/models").json["error"]["message"]
+    assert (f"through the proxy {place}" in message, "Hunter" in message) == (True, False)
 
 
 def test_plain_http_is_handed_to_the_proxy_whole(tmp_path, upstream):

@@ -92,6 +92,24 @@ def test_an_unreachable_upstream_refuses_the_upgrade_with_a_502(tmp_path):
         assert "refused" in json.loads(refused.value.response.body)["error"]["message"]
 
 
+def test_frames_outside_a_turn_do_not_crowd_out_the_turns(tmp_path):
+    def chatter(connection):
+        connection.recv()
+        for frame in [*answer_frames("hi"), *['{"type":"note"}'] * 600]:
+            connection.send(frame)
+
+    with (
+        SocketUpstream(chatter) as server,
+        tap_on(tmp_path, server) as tap,
+        socket_to(tap) as client,
+    ):
+        take_turn(client, create("one"))
+        assert len(list(client)) == 600
+        strays = [tap.view(row["id"], "stream")["events"] for row in tap.rows(3)[2:]]
+        assert (sum(map(len, strays)), len(turns(tap, 3))) == (600, 1)
+        assert tap.get("run")["totals"]["requests"] == 1
+
+
 def test_any_frame_passes_and_is_kept(tmp_path):
     def echo(connection):
         for frame in connection:
@@ -108,7 +126,7 @@ def test_any_frame_passes_and_is_kept(tmp_path):
             for frame in frames:
                 client.send(frame)
                 assert client.recv(60) == frame
-        (turn,) = [row for row in tap.rows(8) if row["model"]]
+        (turn,) = [row for row in tap.rows(6) if row["model"]]
         assert "".join(tap.view(turn["id"], "raw")["request"]) == frames[-1]
         assert "Sent response.interrupt" in [row["title"] for row in tap.rows()]
 

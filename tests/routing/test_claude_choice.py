@@ -126,7 +126,9 @@ def test_where_a_patch_would_harm_or_miss_the_flag_routes_and_says_why(world, re
         assert flag_of(tapped) == {"env": {BASE_URL: PROXY, FIRST_PARTY: "1"}}
         assert tapped.argv[3:] == ["mcp", "list"]
         assert reason in tapped.notices[0]
-        assert world.snapshot() == before
+        script = str(Path(tapped.env["CLAUDE_ENV_FILE"]).relative_to(world.root))
+        assert {path: each for path, each in world.snapshot().items() if path != script} == before
+    assert world.snapshot() == before
 
 
 @pytest.mark.parametrize(
@@ -175,7 +177,7 @@ def test_a_killed_taps_merged_file_is_removed(world):
     for pid in (dead_pid(), os.getpid()):
         write(state / f"run-{pid}-x/settings.json", {})
     with route(world.request()):
-        assert list(state.glob("run-*")) == [state / f"run-{os.getpid()}-x"]
+        assert list(state.glob("run-*-x")) == [state / f"run-{os.getpid()}-x"]
 
 
 def test_a_proxy_in_settings_reaches_the_relay_and_spares_the_loopback_hop(world):

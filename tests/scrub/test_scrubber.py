@@ -103,6 +103,13 @@ def test_a_value_is_found_as_python_prints_it(printed):
     assert "ss-1" not in scrubbed(knowing(DB_PASSWORD=secret), json.dumps(printed(secret)))
 
 
+def test_every_value_of_one_variable_stays_known():
+    scrubber, values = Scrubber(), [f"service-{number}-pass" for number in range(100)]
+    for value in values:
+        learn_variables(scrubber, {"DB_PASSWORD": value}, ".env")
+    assert "service" not in scrubbed(scrubber, " ".join(values))
+
+
 def test_other_spellings_are_found():
     secret = "p@ss/w<rd&9"
     scrubber = knowing(DB_PASSWORD=secret, CARD_PIN="4111222233334444")
@@ -122,6 +129,22 @@ def test_a_well_known_shape_needs_no_env_file(name):
     assert json.loads(clean) == f"before\n[REDACTED:{name}]\nafter [REDACTED:{name}]"
 
 
+def test_an_mcp_servers_token_is_hidden_but_is_no_leak():
+    one, other = "mcpToken0123456789abcdef", "otherToken0123456789abcdef"
+    servers = [{"authorization_token": one}, {"headers": {"Authorization": f"Bearer {other}"}}]
+    exchange = Recording().add(request("hi", mcp_servers=servers)).exchange
+    assert b"0123456789" not in b"".join(exchange.request_body)
+    assert {each.kind for each in exchange.redactions} == {"identifier"}
+
+
+def test_an_ordinary_header_is_masked_but_its_words_stay_in_the_prompt():
+    headers = {"http-referer": "https://shop.test", "x-title": "Acme Shop 2", "x-tags": "checkout"}
+    words = " ".join(headers.values())
+    entry = Recording().add(request(words), headers=headers)
+    assert entry.prompt.messages[0].parts[0].text == words
+    assert all(value.startswith("[REDACTED:") for _, value in entry.exchange.request_headers)
+
+
 def test_two_values_of_one_shape_keep_their_own_names():
     one, other = "ghp_" + "a1" * 18, "ghp_" + "b2" * 18
     assert scrubbed(Scrubber(), f"{one} {other} {one}").split() == [
@@ -134,6 +157,15 @@ def test_two_values_of_one_shape_keep_their_own_names():
 def test_ordinary_settings_and_prose_are_left_readable():
     settings = {
         "DEBUG": "true",
+        "SONAR_PROJECT_KEY": "acme-shop-2",
+        "CI_JOB_KEY": "unit-tests",
+        "AUTH_ORIGIN": "http://localhost:3000",
+        "AUTH_REDIRECT": "/dashboard/v2",
+        "TOKEN_COUNTER": "gpt-5-mini",
+        "MAX_TOKEN_COUNT": "4096",
+        "JWT_ISSUER": "my-app-v2",
+        "API_KEY": "api_key",
+        "OTHER_API_KEY": "test-key",
         "USE_AUTH": "enabled",
         "PWD": "/srv/project7",
         "MAX_TOKENS": "128000",
@@ -148,6 +180,7 @@ def test_ordinary_settings_and_prose_are_left_readable():
         " task-0123456789abcdef0123456789 sk-learn-is-a-library-for-python-3 postgres://user:password@host"
         ' "-----BEGIN PRIVATE KEY-----" and "-----END PRIVATE KEY-----"'
     )
+    text += " sk-ant-your-api-key-goes-here redis://app:password123@localhost ghp_" + "x" * 36
     assert scrubbed(knowing(**settings), text) == text
 
 
@@ -176,6 +209,10 @@ def test_a_password_that_is_an_ordinary_word_is_hidden_only_where_it_is_the_pass
         "GIT_URL=https://VALUE@host/a.git",
         'CONFIG={"client_secret": "VALUE"}',
         "dbpass=VALUE",
+        "COSMOS_PRIMARY_KEY=VALUE",
+        "VAULT_SECRET_ID=VALUE",
+        "TOKEN_FOR_CI=VALUE",
+        'AUTH_HEADER="Bearer VALUE"',
         "ENCRYPTIONKEY=VALUE",
     ],
 )

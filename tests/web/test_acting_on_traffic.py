@@ -92,6 +92,29 @@ def test_a_websocket_turn_replays_whole_on_a_socket_of_its_own(tmp_path):
     )
 
 
+def test_an_edit_changes_nothing_but_what_was_edited(relay, upstream):
+    body = as_bytes(request(f'a = "\\u0041" {KEY} and a report of [REDACTED:x-api-key]. Go on.'))
+    fetch_raw(relay.port, POST, HEADERS, body)
+    text = editable(relay, relay.rows(1)[0]["id"])
+    relay.api.post("requests/1/replay", json={"body": text.replace("Go on", "Stop")})
+    relay.rows(2)
+    assert upstream.requests[1].body == body.replace(b"Go on", b"Stop")
+
+
+def test_a_replayed_turn_gets_back_a_key_that_an_earlier_turn_held(tmp_path):
+    key = "ghp_" + "a1" * 18
+    with (
+        SocketUpstream() as server,
+        Tap(tmp_path, "--upstream", server.url, "serve") as tap,
+        socket_to(tap) as client,
+    ):
+        take_turn(client, create(f"key {key}"))
+        take_turn(client, create("two", previous_response_id="resp_1"))
+        tap.api.post("requests/3/replay")
+        tap.rows(5)
+    assert json.loads(server.frames[2])["input"][0]["content"] == f"key {key}"
+
+
 def test_a_held_request_waits_and_goes_on_edited_with_both_bodies_kept(relay, upstream):
     with pausing(relay) as pool:
         assert fetch_raw(relay.port, "GET /v1/models").status == 200
@@ -112,15 +135,13 @@ def test_a_held_request_waits_and_goes_on_edited_with_both_bodies_kept(relay, up
     )
 
 
-@pytest.mark.parametrize(
-    ("path", "statuses"), [("/v1/messages", (502, 503)), ("/v1/responses", (400,))]
-)
-def test_a_drop_is_the_reply_that_the_client_takes_quietly(relay, upstream, path, statuses):
+@pytest.mark.parametrize(("path", "status"), [("/v1/messages", 502), ("/v1/responses", 400)])
+def test_a_drop_is_the_reply_that_the_client_takes_quietly(relay, upstream, path, status):
     with pausing(relay) as pool:
         sending = pool.submit(fetch_raw, relay.port, f"POST {path}", HEADERS, BODY)
         relay.api.post(f"requests/{held(relay)}/drop")
         got = sending.result()
-    assert got.status in statuses
+    assert got.status == status
     assert (got.header("x-should-retry"), upstream.requests) == ("false", [])
     assert relay.rows(1)[0]["outcome"] == "dropped"
 

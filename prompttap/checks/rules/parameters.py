@@ -5,11 +5,13 @@ A parameter that is null has not been sent.
 """
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from prompttap.checks.requests import Sent
 from prompttap.checks.rules.rule import BadValue, Breach, Check, quoted, strings
 from prompttap.dialects import neutral_parameter
+from prompttap.dialects.parameters import spellings_of
 from prompttap.model.entry import Location
 
 _TRANSPORT = ("type", "generate")
@@ -45,7 +47,9 @@ def _lineage(name: str) -> list[tuple[str, list[str]]]:
 
 
 def _covers(name: str, setting: Setting) -> bool:
-    return any(head == neutral_parameter(name) for head, _ in _lineage(setting.path))
+    """By any dialect's spelling of the setting, or of an object that holds it."""
+    heads = {head for path in spellings_of(setting.path) for head, _ in _lineage(path)}
+    return any(fnmatchcase(head, neutral_parameter(name)) for head in heads)
 
 
 def _named(name: str, settings: list[Setting]) -> Iterator[Setting]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from prompttap.checks.requests import SYSTEM_ROLES, Sent, text_of
 from prompttap.checks.rules.rule import Breach, Check, patterns, quoted, strings
 from prompttap.checks.setups.instructions import instructions_in
+from prompttap.export.home import HomeHider
 from prompttap.model.entry import Location, Section
 from prompttap.model.prompt import Message, Prompt, Tool
 
@@ -75,9 +76,10 @@ def regular(area: Area, value: object) -> list[Sought]:
 
 def _spellings(text: str) -> re.Pattern[str]:
     """Arguments and schemas are JSON, and so are many results: there the text is escaped."""
-    escaped = {json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)}
-    plain = re.escape(text).replace("\\\n", r"\r?\n")
-    return re.compile("|".join([plain, *map(re.escape, sorted(escaped - {text}))]))
+    texts = {text, HomeHider().text(text)}  # A saved capture has `~` for the home path.
+    escaped = {json.dumps(t, ensure_ascii=only)[1:-1] for t in texts for only in (True, False)}
+    plain = [re.escape(each).replace("\\\n", r"\r?\n") for each in sorted(texts)]
+    return re.compile("|".join([*plain, *map(re.escape, sorted(escaped - texts))]))
 
 
 def required(sought: list[Sought]) -> Check:

@@ -12,20 +12,23 @@ from prompttap.model.entry import Location
 from prompttap.model.prompt import Prompt, Tool
 
 
-def _names(tool: Tool) -> list[str]:
-    """With its namespace and without, and the tools that Codex offers inside `exec`."""
+def _own_names(tool: Tool) -> list[str]:
+    """With its namespace and without."""
     bare = tool.name.removeprefix(f"{tool.namespace}.")
-    nested = NESTED_TOOL.findall(tool.description) if bare == "exec" else []
-    return [tool.name, bare, *([f"{tool.namespace}.{bare}"] if tool.namespace else []), *nested]
+    return [tool.name, bare, *([f"{tool.namespace}.{bare}"] if tool.namespace else [])]
+
+
+def _nested_names(tool: Tool) -> list[str]:
+    """The tools that Codex offers inside `exec`."""
+    return NESTED_TOOL.findall(tool.description) if "exec" in _own_names(tool) else []
+
+
+def _any_match(names: Sequence[str], wanted: Sequence[str]) -> str:
+    return next((name for name in names if any(fnmatchcase(name, w) for w in wanted)), "")
 
 
 def _matcher(wanted: Sequence[str]) -> Callable[[Tool], str]:
-    @cache
-    def matching_name(tool: Tool) -> str:
-        names = tool.derive(_names)
-        return next((name for name in names if any(fnmatchcase(name, w) for w in wanted)), "")
-
-    return matching_name
+    return cache(lambda tool: _any_match([*_own_names(tool), *_nested_names(tool)], wanted))
 
 
 def required(value: object) -> Check:
@@ -53,8 +56,17 @@ def forbidden(value: object) -> Check:
 
 
 def allowed(value: object) -> Check:
-    matches = _matcher(strings(value, may_be_empty=True))
-    return _never(lambda tool: "" if matches(tool) else tool.name, "is offered but not allowed")
+    wanted = strings(value, may_be_empty=True)
+
+    @cache
+    def first_unwanted(tool: Tool) -> str:
+        """Allowing `exec` allows what is inside it; allowing one of those allows only that."""
+        if _any_match(_own_names(tool), wanted):
+            return ""
+        inside = _nested_names(tool) or [tool.name]
+        return next((name for name in inside if not _any_match([name], wanted)), "")
+
+    return _never(first_unwanted, "is offered but not allowed")
 
 
 def _never(offending_name: Callable[[Tool], str], complaint: str) -> Check:

@@ -12,6 +12,6 @@ DIALECT = Dialect(
     parse_reply=parse_reply,
     error_body=error_body,
     # After a 4xx, Claude Code resends with features stripped or on an older model.
-    drop_reply=DropReply(503),
+    drop_reply=DropReply(502),  # Claude Code resends a 503 once when it talks to Anthropic.
     reveal_thinking=reveal_thinking,
 )

@@ -22,7 +22,8 @@ _LANGUAGES = {"Python", "JS", "JavaScript", "Go", "Java", "Ruby", "PHP"}
 _PRODUCT = re.compile(r"(?:Async(?=[A-Z]))?([\w.@-]{1,40})(?:/(\w+))?")
 _ASKS_FOR_TITLE = re.compile(
     r"you are a title generator|expert in crafting [\w -]{0,20}titles"
-    r"|title for (?:this|the)(?: following)? (?:conversation|chat|session|thread)",
+    r"|\A\W*[\w ,-]{0,60}title for (?:this|the)(?: following)? "
+    r"(?:conversation|chat|session|thread)",
     re.IGNORECASE,
 )
 _OPENING = 300

@@ -5,6 +5,7 @@ Rates are read off the library's own bills, so its rules for missing and tiered 
 
 import json
 import os
+import re
 import sys
 import threading
 from contextlib import suppress
@@ -19,12 +20,14 @@ IDLE_SECONDS = 5
 DAY = 86400
 QUARTER_HOUR = 900
 TIER_KEYS = ("speed", "service_tier", "processing")
-SURCHARGED_TIERS = ("fast", "ultrafast", "priority", "flex", "batch")
+SURCHARGED_TIERS = ("fast", "ultrafast", "priority", "flex", "batch", "audio")
 UNKNOWN: list[Any] = [float("-inf"), float("inf"), None, []]
 
 
 def find_model(name: str, url: str) -> ModelInfo | None:
     """The host's own price where the host is known, else the maker's."""
+    if re.match(r"\w+://(localhost|127\.0\.0\.1):(11434|1234)/", url):
+        return None  # Ollama and LM Studio run the model on this machine, under its maker's name.
     for ref, host in ((name, url), (name, None), (name.rpartition("/")[2], None)):
         with suppress(LookupError):
             return get_snapshot().find_provider_model(ref, None, None, host)[1]

@@ -3,7 +3,7 @@ harm or miss. docs/routing.md gives the reason for each choice.
 """
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 
 from prompttap.routing.arguments import Arguments
 from prompttap.routing.claude import git, marker
@@ -11,11 +11,15 @@ from prompttap.routing.claude.backend import FIRST_PARTY, Backend, choose_backen
 from prompttap.routing.claude.flag import settings_flag
 from prompttap.routing.claude.patch import patched
 from prompttap.routing.claude.settings import Settings, Unpatchable, read_settings
+from prompttap.routing.claude.shell import untapped_shell
 from prompttap.routing.environment import STAND_IN_KEY, loopback_bypass
 from prompttap.routing.route import Route, RouteRequest
 from prompttap.routing.uncaptured import Uncapturable, tap_or_leave
 
 _CLIENT = "Claude Code"
+_MISS_HINT = "a policy or an invalid settings file overrode the base URL: see `claude doctor`"
+_NO_MODEL_OPTIONS = ("-h", "--help", "-v", "--version")
+_NO_MODEL_COMMANDS = {"auth", "doctor", "install", "mcp", "plugin", "setup-token", "update"}
 _ELSEWHERE_OPTIONS = ("--bg", "--background", "--cloud", "--environment", "--desktop", "--tmux")
 _ELSEWHERE_COMMANDS = ("agents", "attach", "respawn", "remote-control")
 
@@ -49,15 +53,24 @@ def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
                 notices += git.offer_to_ignore(reason, request)
     if request.reveal_thinking and not arguments.find("--thinking-display"):
         ours += ["--thinking-display", "summarized"]
+    env = _child_env(request, settings, backend, changes)
+    if not request.upstream:  # Otherwise the user has asked that nothing go anywhere else.
+        with suppress(OSError):
+            env |= stack.enter_context(
+                untapped_shell(backend.changes, settings.env, request.environ)
+            )
+    is_errand = (
+        arguments.find(*_NO_MODEL_OPTIONS) or set(arguments.options[:1]) & _NO_MODEL_COMMANDS
+    )
     return Route(
         client=_CLIENT,
         argv=[program, *ours, *arguments.options, *arguments.rest],
-        env=_child_env(request, settings, backend, changes),
+        env=env,
         resolve=backend.resolve,
         upstreams=[backend.upstream],
         client_env=_as_the_relay_reads_it(settings.env),
         notices=notices,
-        miss_hint="a policy or an invalid settings file overrode the base URL: see `claude doctor`",
+        miss_hint="" if is_errand else _MISS_HINT,
         reveals_thinking=request.reveal_thinking,
     )
 

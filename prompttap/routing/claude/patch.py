@@ -103,6 +103,10 @@ def _undo(held: Journal, request: RouteRequest) -> None:
     file = Path(record.file)
     try:
         existed = file.exists()
+        if not file.parent.parent.exists():
+            request.tell(
+                f"{file} has gone. If it was moved, run `prompttap claude` there to mend it"
+            )
         if is_read_by_another(file, Path(record.config_dir), home(request.environ)):
             _release(file, record, request)
         files.replace(file, _restored(file, record, existed))

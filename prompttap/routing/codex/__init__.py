@@ -45,7 +45,9 @@ def _tap(program: str, request: RouteRequest, stack: ExitStack) -> Route:
     if command in _NO_MODEL:
         # Some of these would save our override, or hand it to a program of the user's.
         reason = Uncapturable(f"`codex {command}` calls no model")
-        return untapped(_CLIENT, program, request._replace(upstream=None), reason)
+        return untapped(_CLIENT, program, request._replace(upstream=None), reason)._replace(
+            miss_hint=""
+        )
     _require_foreground(command, arguments)
     config = read_config(arguments, request)
     first_party = stack.enter_context(closing(FirstParty(config.effective, request)))

@@ -11,7 +11,7 @@ import { tile, tiles } from "../parts/figures.js";
 export function sessionHead({ title, client, started_at, turns, subagents }) {
   const facts = [
     moment(started_at),
-    counted(Object.keys(turns).length, "user turn"),
+    counted(Object.keys(turns).length, "turn"),
     counted(Object.keys(subagents).length, "subagent"),
   ];
   return [
