@@ -101,6 +101,8 @@ class Services:
         plan, self._loop = self._plan, asyncio.get_running_loop()
         app = build_app(self._backend, plan.token, answers_health=plan.options.answers_health)
         self._recorder.prepare(self._prepare)
+        if any(upstream.startswith("https:") for upstream in plan.route.upstreams):
+            self._board.upstreams.trust()
         work = [serve(app, plan.listener)]
         if plan.stub_listener:
             from prompttap.offline.stub import Stub

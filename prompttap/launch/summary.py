@@ -26,5 +26,5 @@ def summary(analysis: Analysis) -> list[str]:
         parts.append(f"{dollars(totals.cost)} at list prices")
     if findings:
         parts.append(counted(len(findings), "finding"))
-    named = [f"{finding.severity}: {finding.message}" for finding in serious[:_FINDINGS_NAMED]]
+    named = [f"found: {finding.message}" for finding in serious[:_FINDINGS_NAMED]]
     return [*analysis.capture.gaps, *named, " | ".join(parts)]

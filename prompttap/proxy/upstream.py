@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -36,13 +36,15 @@ class Upstreams:
     def __init__(self, env: Mapping[str, str], project: Path) -> None:
         self._env = env
         self._project = project
-        self._trust: ssl.SSLContext | None = None
+        self._trust: asyncio.Future[ssl.SSLContext] | None = None
         self.address = lru_cache(maxsize=64)(lambda url: Address(url, env))
 
-    async def trust(self) -> ssl.SSLContext:
+    def trust(self) -> Awaitable[ssl.SSLContext]:
+        """Loading the roots takes a tenth of a second, and starts with the first call."""
         if self._trust is None:
-            self._trust = await asyncio.to_thread(network.trust, self._env, self._project)
-        return self._trust
+            loop = asyncio.get_running_loop()
+            self._trust = loop.run_in_executor(None, network.trust, self._env, self._project)
+        return asyncio.shield(self._trust)
 
     async def _new_line(self, address: Address) -> Line:
         # Plain HTTP needs no roots, and loading them would delay the first request.

@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from tests.support.browser import panel, row, show
 from tests.support.dashboard import KEY, button
 from tests.support.entries import request
-from tests.support.tap import PATIENCE
+from tests.support.sockets import SocketUpstream, create, socket_to
+from tests.support.tap import PATIENCE, Tap
 from tests.support.upstream import send_raw
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
@@ -95,6 +96,21 @@ def test_a_dropped_request_never_reaches_the_upstream(armed, page):
     assert answer.result(PATIENCE).headers["x-should-retry"] == "false"
     expect(row(page, 1)).to_contain_text("dropped")
     assert armed.upstream.requests == []
+
+
+def test_a_websocket_turn_is_held_and_edited_too(tmp_path, page):
+    with SocketUpstream() as server, Tap(tmp_path, "--upstream", server.url, "serve") as tap:
+        page.goto(tap.dashboard_url)
+        button(page, "Breakpoints").click()
+        expect(button(page, "Breakpoints")).to_have_attribute("aria-pressed", "true")
+        with socket_to(tap) as client:
+            client.send(create("Delete everything"))
+            button(page, "Edit…").click()
+            edit(page, "everything", "nothing")
+            button(page, "Forward edited").click()
+            expect(row(page, 2)).to_contain_text("answer 1")
+        page.close()
+    assert json.loads(server.frames[0]) == json.loads(create("Delete nothing"))
 
 
 def test_a_hold_is_announced_without_taking_the_selection(armed, page):

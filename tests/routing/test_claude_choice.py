@@ -126,7 +126,7 @@ def test_where_a_patch_would_harm_or_miss_the_flag_routes_and_says_why(world, re
         assert flag_of(tapped) == {"env": {BASE_URL: PROXY, FIRST_PARTY: "1"}}
         assert tapped.argv[3:] == ["mcp", "list"]
         assert reason in tapped.notices[0]
-        script = str(Path(tapped.env["CLAUDE_ENV_FILE"]).relative_to(world.root))
+        script = os.path.relpath(tapped.env["CLAUDE_ENV_FILE"], world.root)
         assert {path: each for path, each in world.snapshot().items() if path != script} == before
     assert world.snapshot() == before
 
