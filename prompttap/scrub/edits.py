@@ -50,11 +50,11 @@ def edit_around_request(exchange: Exchange, find: Finder) -> Exchange:
         error=edit_text(exchange.error, find),
         gaps=tuple(edit_text(gap, find) for gap in exchange.gaps),
         original_body=original and splice(original, find(original)),
-        response_body=_edit_response(exchange.response_body, find),
+        response_body=edit_response(exchange.response_body, find),
     )
 
 
-def _edit_response(body: Chunks, find: Finder) -> Chunks:
+def edit_response(body: Chunks, find: Finder) -> Chunks:
     before = list(body)
     after = _edit_across(before, find) if len(before) > 1 else before
     if find(b"\n".join([chunk.data for chunk in after])):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from prompttap.model.exchange import Exchange, Redaction
-from prompttap.scrub.edits import Edit, edit_around_request
+from prompttap.scrub.edits import Edit, edit_around_request, edit_response
 from prompttap.scrub.heads import HeadMasker
 from prompttap.scrub.scrubber import Scrubber, unique
 
@@ -27,6 +27,10 @@ class ExchangeScrubber:
             return edits
 
         scrubbed = edit_around_request(replace(exchange, url=url), find)
+        if (exchange.status or 0) >= 400:
+            echoes = self.heads.echoes(exchange.url, exchange.request_headers)
+            body = edit_response(scrubbed.response_body, lambda data: echoes.edits(data)[0])
+            scrubbed = replace(scrubbed, response_body=body)
         removed = unique([*exchange.other_redactions, *found, *in_sent, *in_received, *in_bodies])
         return replace(
             scrubbed, request_headers=sent, response_headers=received, other_redactions=removed

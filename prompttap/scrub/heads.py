@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Literal
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from prompttap.model.exchange import Redaction
 from prompttap.model.http import Headers
@@ -16,6 +16,7 @@ from prompttap.scrub.scrubber import PLACEHOLDER, Scrubber, placeholder_name
 from prompttap.scrub.spelling import is_distinctive
 from prompttap.scrub.values import inner_secrets, looks_like_a_token
 
+_LEAST_ECHO = 6
 _SCHEME = re.compile(r"((?i:bearer|basic|token|api-?key) +)?(.*)", re.DOTALL)
 _URL = re.compile(r"(?:(\w+://)(?:([^/?]*)@)?)?([^?]*)(?:\?(.*))?", re.DOTALL)
 _ACCOUNT_CLAIM = re.compile(r'"(email|\w*(?:account|user|organization)_id)": ?"([^"\\]{6,})"')
@@ -62,6 +63,20 @@ class HeadMasker:
         for claim, detail in _account_claims(value):
             self._scrubber.learn(detail, claim, "identifier", origin)
         return redaction
+
+    def echoes(self, url: str, headers: Headers) -> Scrubber:
+        """For an error that may quote the request: no masked value is too ordinary to hide."""
+        masked = [
+            pair for pair in headers if not (is_harmless_header(pair[0]) or pair[0] in self._shown)
+        ]
+        masked += [
+            pair for pair in parse_qsl(url.partition("?")[2]) if pair[0] not in HARMLESS_QUERY
+        ]
+        scrubber = Scrubber()
+        for name, value in masked:
+            if len(secret := _split_scheme(value)[1]) >= _LEAST_ECHO and not _is_masked(value):
+                scrubber.learn(secret, name, "identifier", "", anywhere=True)
+        return scrubber
 
     def url(self, url: str) -> tuple[str, list[Redaction]]:
         found = _URL.fullmatch(url)

@@ -43,12 +43,14 @@ class Scrubber:
         *,
         look_back: bool = True,
         rotates: bool = False,
+        anywhere: bool = False,
     ) -> Redaction:
         """`look_back` asks that what was captured earlier be searched for the value as well.
-        `rotates` says that the name may have a new value on every request."""
+        `rotates` says that the name may have a new value on every request. `anywhere` has
+        even an ordinary word replaced wherever it stands."""
         # A closing backslash cannot be told from the escape of whatever follows it.
         value = value.rstrip("\\")
-        key = (value, "" if is_distinctive(value) else name)
+        key = (value, "" if anywhere or is_distinctive(value) else name)
         if key not in self._known:
             redaction = Redaction(self._unique(name), kind, origin)
             self._known[key] = Known(value, redaction, key[1])

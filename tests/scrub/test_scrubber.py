@@ -145,6 +145,16 @@ def test_an_ordinary_header_is_masked_but_its_words_stay_in_the_prompt():
     assert all(value.startswith("[REDACTED:") for _, value in entry.exchange.request_headers)
 
 
+def test_an_error_that_quotes_the_request_shows_no_masked_value():
+    error = {"error": {"message": "bad key test-key for my-team at open-sesame"}}
+    headers = {"authorization": "Bearer test-key", "x-team": "my-team"}
+    entry = Recording().add(request("hi"), error, f"{CHAT}?door=open-sesame", headers, status=401)
+    assert (
+        entry.reply.error
+        == "bad key [REDACTED:authorization] for [REDACTED:x-team] at [REDACTED:door]"
+    )
+
+
 def test_two_values_of_one_shape_keep_their_own_names():
     one, other = "ghp_" + "a1" * 18, "ghp_" + "b2" * 18
     assert scrubbed(Scrubber(), f"{one} {other} {one}").split() == [
