@@ -101,7 +101,7 @@ def track(world):
 
 HAZARDS = {
     "another Claude is running": lambda world: world.other_claude(cwd=world.project / "sub"),
-    "invalid: Expecting": lambda world: write(world.local, '{"a": 1,}'),
+    "line 1 column": lambda world: write(world.local, '{"a": 1,}'),
     "invalid: it is not a JSON object": lambda world: write(world.local, "[]"),
     "invalid: it is nested": lambda world: write(world.local, "[" * 100_000),
     "invalid: NaN": lambda world: write(world.local, '{"a": NaN}'),
