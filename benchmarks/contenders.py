@@ -31,10 +31,11 @@ LAUNCH = {
 }
 
 
-def install_peers() -> None:
+def install_peers(python: str) -> None:
     if not (PEERS / "bin/mitmdump").exists():
         uv = [sys.executable, "-m", "uv", "--quiet"]
-        subprocess.run([*uv, "venv", "--clear", "--python", ">=3.12", PEERS], check=True)
+        if subprocess.run([*uv, "venv", "--clear", "--python", python, PEERS]).returncode:
+            sys.exit("mitmproxy needs Python 3.12 or later: name one with --python PATH")
         subprocess.run([*uv, "pip", "install", "--python", PEERS, *PEER_VERSIONS], check=True)
 
 

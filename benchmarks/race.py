@@ -1,6 +1,6 @@
 """Races PromptTap against a direct connection, claude-tap and mitmproxy, on loopback.
 
-python -m benchmarks.race [--rounds N] [--only MEASURE]
+python -m benchmarks.race [--rounds N] [--only MEASURE] [--python PATH]
 """
 
 import argparse
@@ -143,8 +143,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", choices=MEASURES, action="append")
+    parser.add_argument("--python", default=">=3.12", help="the interpreter for the peers")
     arguments = parser.parse_args()
-    install_peers()
+    install_peers(arguments.python)
     results: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     with running_upstream() as upstream:
         for seed in range(arguments.rounds):
