@@ -58,8 +58,8 @@ class Body(NamedTuple):
 
 
 class BlockStore:
-    def __init__(self, scrub: Scrub) -> None:
-        self._scrub = scrub
+    def __init__(self, scrub: Scrub | None = None) -> None:
+        self._scrub: Scrub = scrub or (lambda data: (data, ()))
         self._blocks: dict[bytes, weakref.ref[Block]] = {}
         self.size = 0
         """Bytes in live blocks."""

@@ -63,7 +63,7 @@ class Capture:
 
         self.scrubber = scrubber
         self._exchanges = ExchangeScrubber(scrubber, shown_headers) if scrubber else None
-        self._blocks = BlockStore(scrubber.scrub if scrubber else lambda data: (data, ()))
+        self._blocks = BlockStore(scrubber.scrub if scrubber else None)
         self._threads = Threads(self.entries)
         self._parsed: dict[int, _Parsed] = {}
         self._answered_by: dict[str, int] = {}

@@ -17,18 +17,15 @@ from prompttap.model.entry import Entry
 from prompttap.model.errors import PromptTapError
 
 
+def _session_ids(entry: Entry) -> tuple[str, str | None]:
+    """Ours, as the dashboard shows it, and the client's own."""
+    identity = identify(entry.exchange.request_headers, entry.prompt, entry.document)
+    return entry.place.session, identity.session or None
+
+
 def _of_session(capture: Capture, wanted: str) -> list[Entry]:
-    """By our id, as the dashboard shows it, or by the client's own."""
     entries = capture.entries.values()
-    sessions = {
-        entry.place.session
-        for entry in entries
-        if wanted
-        in (
-            entry.place.session,
-            identify(entry.exchange.request_headers, entry.prompt, entry.document).session or None,
-        )
-    }
+    sessions = {entry.place.session for entry in entries if wanted in _session_ids(entry)}
     if not sessions:
         known = list(dict.fromkeys(entry.place.session for entry in entries))
         raise PromptTapError(

@@ -14,6 +14,9 @@ from prompttap.model.http import Headers
 
 Transport = Literal["http", "websocket"]
 
+PLACEHOLDER_PATTERN = r"\[REDACTED:([\w.-]+)\]"
+"""Matches a `Redaction.placeholder`; its group is the name."""
+
 
 class Outcome(StrEnum):
     PENDING = "pending"

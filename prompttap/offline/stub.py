@@ -35,7 +35,7 @@ _NOT_JSON = Failure(400, "PromptTap's offline stub needs a JSON object as the re
 class Stub:
     def __init__(self, script: Script | None) -> None:
         self._responder = Responder(script or ())
-        self._blocks = BlockStore(lambda data: (data, ()))
+        self._blocks = BlockStore()
         self._recent: deque[Document] = deque(maxlen=_RECENT_REQUESTS)
 
     def _read(self, raw: bytes) -> Document:

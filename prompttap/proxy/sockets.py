@@ -138,9 +138,8 @@ class OneSocket(httpcore.AsyncNetworkBackend):
         try:
             async for chunk in response.stream:
                 arrived.append(chunk)
-                if (
-                    len(arrived) >= batch
-                ):  # The first at once; then in slices, between other streams.
+                # The first at once; then in slices, between other streams.
+                if len(arrived) >= batch:
                     await flush()
                     await asyncio.sleep(0)
                     batch = _CHUNKS_AT_A_TIME

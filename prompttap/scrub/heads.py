@@ -36,13 +36,16 @@ class HeadMasker:
         masked = [self._pair(pair, sent) for pair in headers]
         return tuple([pair for pair, _ in masked]), [each for _, found in masked for each in found]
 
+    def _shows(self, name: str) -> bool:
+        return is_harmless_header(name) or name in self._shown
+
     def _mask_pair(
         self, pair: tuple[str, str], sent: bool
     ) -> tuple[tuple[str, str], tuple[Redaction, ...]]:
         name, value = pair
         if not value or _is_masked(value):
             return pair, ()
-        if is_harmless_header(name) or name in self._shown:
+        if self._shows(name):
             clean, found = self._scrubber.scrub(value.encode(errors="surrogatepass"))
             return ((name, clean.decode(errors="replace")) if found else pair), found
         scheme, secret = _split_scheme(value)
@@ -66,9 +69,7 @@ class HeadMasker:
 
     def echoes(self, url: str, headers: Headers) -> Scrubber:
         """For an error that may quote the request: no masked value is too ordinary to hide."""
-        masked = [
-            pair for pair in headers if not (is_harmless_header(pair[0]) or pair[0] in self._shown)
-        ]
+        masked = [pair for pair in headers if not self._shows(pair[0])]
         masked += [
             pair for pair in parse_qsl(url.partition("?")[2]) if pair[0] not in HARMLESS_QUERY
         ]

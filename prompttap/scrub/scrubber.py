@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import cycle
 from typing import Literal, NamedTuple
 
-from prompttap.model.exchange import Redaction
+from prompttap.model.exchange import PLACEHOLDER_PATTERN, Redaction
 from prompttap.scrub.edits import Edit, splice
 from prompttap.scrub.shapes import SHAPES, Shape
 from prompttap.scrub.spelling import Known, is_distinctive
 
-PLACEHOLDER = re.compile(rb"\[REDACTED:[\w.-]+\]")
+PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN.encode())
 
 _VALUES_PER_NAME = 32
 """Of a name whose value rotates, older ones are forgotten."""

@@ -4,12 +4,13 @@ import re
 
 from prompttap.model.document import Document, Json, Piece
 from prompttap.model.entry import Entry
+from prompttap.model.exchange import PLACEHOLDER_PATTERN
 from prompttap.model.terminal import printable
 from prompttap.proxy.headers import end_to_end, without
 from prompttap.views.text import document_slices
 from prompttap.views.wire import request_slices
 
-_PLACEHOLDER = re.compile(r"\[REDACTED:([\w.-]+)\]")
+_PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN)
 # Pasted into a terminal, these would act. JSON reads the escape as the same character.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _CURL_SETS = ("content-length", "content-encoding", "accept-encoding", "expect")

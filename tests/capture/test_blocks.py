@@ -24,10 +24,6 @@ STYLES = st.sampled_from(
 )
 
 
-def store():
-    return BlockStore(lambda data: (data, ()))
-
-
 def conversation(turns):
     messages = [
         {"role": "user", "content": f"{number} " + "words " * 200} for number in range(turns)
@@ -37,7 +33,7 @@ def conversation(turns):
 
 @given(st.lists(st.tuples(st.dictionaries(KEYS, VALUES, max_size=4), STYLES), max_size=6))
 def test_any_run_of_bodies_joins_to_its_exact_bytes_and_parses_as_json_does(bodies):
-    blocks, held = store(), []
+    blocks, held = BlockStore(), []
     for value, style in bodies * 2:
         data = json.dumps(value, **style).encode()
         held.append(body := blocks.cut(data))
@@ -55,7 +51,7 @@ def test_any_run_of_bodies_joins_to_its_exact_bytes_and_parses_as_json_does(bodi
 )
 def test_a_body_that_nearly_repeats_a_known_one_is_valid_only_if_json_says_so(at, removed, added):
     known = b'{"n":1,"m":[1,{"a":"b"},"c",[2]],"e":[],"t":true,"s":"x","m":[null,12]}'
-    blocks = store()
+    blocks = BlockStore()
     held = blocks.cut(known)
     data = known[:at] + added + known[at + removed :]
     body = blocks.cut(data)
@@ -76,7 +72,7 @@ def test_many_turns_cost_about_one_conversation_and_are_parsed_once():
 
 
 def test_a_block_is_freed_with_the_last_body_that_holds_it():
-    blocks = store()
+    blocks = BlockStore()
     short, long = blocks.cut(conversation(2)), blocks.cut(conversation(50))
     del long
     assert blocks.size == len(b"".join(short.slices[:-1]))
@@ -86,7 +82,7 @@ def test_a_block_is_freed_with_the_last_body_that_holds_it():
 
 def test_nesting_is_refused_only_past_the_limit():
     def nested(levels):
-        return store().cut(b'{"a":' + b"[" * (levels - 1) + b"]" * (levels - 1) + b"}")
+        return BlockStore().cut(b'{"a":' + b"[" * (levels - 1) + b"]" * (levels - 1) + b"}")
 
     assert nested(200).document
     assert nested(201).problem == "is nested more than 200 levels deep"
